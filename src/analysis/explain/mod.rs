@@ -1,0 +1,1 @@
+//! Two profiles and their code into functions, loops and hints.

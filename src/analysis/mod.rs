@@ -1,0 +1,3 @@
+//! Pure reasoning: comparisons into findings, profiles and code into hints.
+
+pub mod explain;

@@ -1,0 +1,1 @@
+//! Sampling, symbols and disassembly.
