@@ -1,0 +1,152 @@
+//! Tests a suspect on the exact builds and fresh samples, and then across code layouts.
+
+use super::race::{Answer, Layouts, Question};
+use super::study::Study;
+use crate::model::*;
+use crate::stats::{Band, Interval, Standing};
+use anyhow::Result;
+use std::sync::Arc;
+
+pub const PATIENCE: Seconds = Seconds(40.0);
+/// Placement alone has been seen to make 1.7x, and never this much.
+pub const BEYOND_PLACEMENT: f64 = 2.0;
+/// The chance of blaming a flag for placement, at worst.
+const PLACEMENT_ALPHA: f64 = 0.005;
+
+pub struct Confirmed {
+    /// Slow, then fast.
+    pub artifacts: [Arc<Artifact>; 2],
+    pub as_built: Interval,
+    pub samples: PairSamples,
+    pub placement: Option<Placement>,
+    /// The part of the difference that is down to the code. Absent where it is only placement.
+    pub of_code: Option<Interval>,
+}
+
+impl Confirmed {
+    /// How further experiments on this difference must be timed.
+    pub fn layouts(&self) -> Layouts {
+        match self.placement {
+            Some(Placement::Checked { .. }) => Layouts::Shuffled,
+            _ => Layouts::AsBuilt,
+        }
+    }
+}
+
+impl Study<'_, '_> {
+    pub fn exact_recipe(&self, at: usize) -> Recipe {
+        Recipe::exact(&self.entries[at].cell, self.entries[at].revision)
+    }
+
+    /// Half of the error budget that is left, shared among `claims`.
+    pub fn spend_alpha(&mut self, claims: usize) -> f64 {
+        self.alpha /= 2.0;
+        self.alpha / claims as f64
+    }
+
+    /// Nothing where the difference is not there, or could not be shown. `may_fail` says how much
+    /// it matters to leave it open.
+    pub fn confirm(&mut self, [slow, fast]: [usize; 2], alpha: f64, may_fail: bool) -> Result<Option<Confirmed>> {
+        let was_screened = [slow, fast].map(|at| self.entries[at].row.screened);
+        let (Some(over), Some(under)) = (self.exact_artifact(slow)?, self.exact_artifact(fast)?) else {
+            if self.is_out_of_time() { self.leave_open(slow, fast, may_fail); }
+ return Ok(None);
+        };
+        let artifacts = [over, under];
+        let names = [slow, fast].map(|at| self.entries[at].row.cell.clone());
+        let pair = if names[0] == names[1] { format!("{} against the base", names[0]) } else { names.join(" against ") };
+        let band = Band::around_zero(self.threshold());
+        let question = Question { alpha: Some(alpha), ..Question::new(0, 1, band, PATIENCE) };
+        let race = self.race(format!("confirming {pair}"), &artifacts, &[question], Layouts::AsBuilt);
+        let answer = race.answers[0];
+
+        // The row must not go on claiming what fresh samples or the exact build did not bear out.
+        let is_confirmed = answer.standing == Standing::Above;
+        if answer.rounds >= 7 || answer.standing != Standing::Open {
+            for (entrant, (at, other)) in [(slow, fast), (fast, slow)].into_iter().enumerate() {
+                if other == self.baseline_of(at) && (was_screened[entrant] || !is_confirmed) {
+                    self.set_answer(at, &if entrant == 0 { answer } else { mirrored(answer) });
+                    if answer.rounds > 0 {
+                        self.set_times(at, &race, entrant);
+                    }
+                }
+            }
+            if self.counterpart(slow) == Some(fast) && !is_confirmed {
+                self.set_change(slow, &answer);
+            }
+        }
+        let Some(as_built) = answer.interval.filter(|_| is_confirmed) else {
+            let is_likely = answer.interval.is_none_or(|interval| interval.middle > self.threshold());
+            if answer.standing == Standing::Open && is_likely {
+                self.leave_open(slow, fast, may_fail);
+            }
+            return Ok(None);
+        };
+        let samples = PairSamples { slow: race.times(0), fast: race.times(1) };
+        let mut confirmed = Confirmed { artifacts, as_built, samples, placement: None, of_code: Some(as_built) };
+        if as_built.low < BEYOND_PLACEMENT.ln() && !self.check_placement(&mut confirmed, &pair) {
+            self.leave_open(slow, fast, may_fail);
+ return Ok(None);
+        }
+        Ok(Some(confirmed))
+    }
+
+    /// Whether it could be told if code or placement makes the difference.
+    fn check_placement(&mut self, confirmed: &mut Confirmed, pair: &str) -> bool {
+        let threshold = self.threshold();
+        let question = Question::new(0, 1, Band::bar(threshold), PATIENCE);
+        let question = Question { alpha: Some(PLACEMENT_ALPHA), ..question };
+        let race = self.race(format!("relinking {pair}"), &confirmed.artifacts, &[question], Layouts::Shuffled);
+        let failure = race.failure(0).or(race.failure(1)).map(|f| format!("a relinked build failed: {}", f.detail));
+        if let Some(reason) = race.unplaceable.clone().or(failure) {
+            confirmed.placement = Some(Placement::NotChecked { reason });
+            return !self.is_out_of_time();
+        }
+        let Answer { interval: Some(across), standing, rounds: layouts @ 7.., .. } = race.answers[0] else { return false };
+        confirmed.placement = Some(Placement::Checked { layouts, estimate: across.estimate() });
+        // As built it is beyond the threshold. So it stands if most of it is plainly in the code.
+        let is_mostly_code = across.middle > threshold && across.low > threshold * 0.7;
+        confirmed.of_code = (standing == Standing::Above || is_mostly_code).then_some(across);
+        confirmed.of_code.is_some() || standing == Standing::Below || across.high < confirmed.as_built.low
+    }
+
+    /// The build that the user would get, once it is known to behave.
+    fn exact_artifact(&mut self, at: usize) -> Result<Option<Arc<Artifact>>> {
+        if self.entries[at].row.screened && self.entries[at].artifact.is_some() {
+            match self.build(&[self.exact_recipe(at)])?.remove(0) {
+                Ok(exact) => {
+                    self.adopt(at, exact.clone());
+                    self.check(at, &exact);
+                }
+                Err(failure) if failure.is_out_of_time() => return Ok(None),
+                Err(failure) => self.rule_out(at, &failure),
+            }
+        }
+        Ok(self.entries[at].artifact.clone())
+    }
+
+    /// A scan whose budget ends before a likely failure is checked must not pass.
+    pub fn leave_open(&mut self, slow: usize, fast: usize, may_fail: bool) {
+        let [slow, fast] = [slow, fast].map(|at| match &self.entries[at] {
+            entry if entry.revision == Revision::Base => format!("`{}` on the base", entry.row.cell),
+            entry => format!("`{}`", entry.row.cell),
+        });
+        let claim = format!("On `{}`, {slow} seems to differ from {fast}", self.workload.name);
+        if !self.is_out_of_time() {
+            self.engine.note(format!("{claim}, but that is inconclusive: it did not hold clearly on fresh samples and other layouts."));
+            return;
+        }
+        self.engine.out.result.complete = false;
+        let text = format!("{claim}, but the budget ran out before that was confirmed.");
+        if may_fail { self.engine.error(text) } else { self.engine.note(text) }
+    }
+}
+
+fn mirrored(answer: Answer) -> Answer {
+    let standing = match answer.standing {
+        Standing::Above => Standing::Below,
+        Standing::Below => Standing::Above,
+        other => other,
+    };
+    Answer { interval: answer.interval.map(Interval::negated), standing, ..answer }
+}
