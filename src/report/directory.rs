@@ -1,7 +1,7 @@
 //! The directory that receives a report.
 
 use super::ownership::{LOGS, PAGE, RESULT, SUMMARY, is_foreign, is_log_name, is_ours, signature};
-use super::{SUMMARY_LIMIT, json, markdown};
+use super::{SUMMARY_LIMIT, html, json, markdown, plot};
 use crate::model::ScanResult;
 use anyhow::{Context, Result, ensure};
 use std::collections::HashSet;
@@ -26,7 +26,7 @@ impl ReportDir {
         let report = ReportDir { dir: dir.to_owned() };
         fs::create_dir_all(dir).with_context(unwritable)?;
         for name in report.names().with_context(unwritable)? {
-            if [RESULT, SUMMARY, PAGE].contains(&name.as_str()) {
+            if [RESULT, SUMMARY, PAGE].contains(&name.as_str()) || plot::is_plot_name(&name) {
                 report.refuse_foreign(&name)?;
             }
         }
@@ -69,7 +69,11 @@ impl ReportDir {
     fn write_views(&self, result: &ScanResult) -> Result<()> {
         let summary = markdown(result, SUMMARY_LIMIT);
         self.replace(SUMMARY, format!("<!-- {} -->\n{summary}", signature(SUMMARY)).as_bytes())?;
-        Ok(())
+        let plots = plot::plots(result)?;
+        for plot in &plots {
+            self.replace(&plot.name, &plot.png)?;
+        }
+        self.replace(PAGE, html::page(result, &plots)?.as_bytes())
     }
 
     /// Held until the file is dropped.

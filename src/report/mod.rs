@@ -4,10 +4,12 @@
 
 mod annotations;
 mod directory;
+mod html;
 mod json;
 mod markdown;
 mod merge;
 mod ownership;
+mod plot;
 mod terminal;
 mod text;
 mod wording;

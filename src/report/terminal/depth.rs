@@ -90,7 +90,7 @@ pub fn side_by_side(
         };
         (style, fitted(&format!("{}{}", pad_left(&line.percent(), 4), line.text)))
     };
-    let listings = [&code.slow, &code.fast].map(|side| evidence::listing(side));
+    let listings = evidence::listings(code);
     let length = listings[0].len().max(listings[1].len());
     let lines = (0..length).map(|index| listings.each_ref().map(|side| entry(side.get(index))));
     std::iter::once(sides.map(|name| (BOLD, fitted(name)))).chain(lines).collect()

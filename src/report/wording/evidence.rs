@@ -2,7 +2,8 @@
 
 use super::{cell_name, has_named_cells};
 use crate::model::{
-    CodeLine, Experiment, Finding, FlagLine, FlagSide, FunctionTime, Location, ScanResult, Seconds,
+    CodeLine, Experiment, Finding, FlagLine, FlagSide, FunctionTime, Location, LoopPair,
+    ScanResult, Seconds,
 };
 use crate::report::text::{counted, first_few};
 
@@ -134,7 +135,12 @@ impl ListingLine {
     }
 }
 
-pub fn listing(code: &[CodeLine]) -> Vec<ListingLine> {
+/// The slow side's listing, then the fast side's.
+pub fn listings(code: &LoopPair) -> [Vec<ListingLine>; 2] {
+    [listing(&code.slow), listing(&code.fast)]
+}
+
+fn listing(code: &[CodeLine]) -> Vec<ListingLine> {
     let comment = |text| ListingLine { text: format!("; {text}"), share: 0.0, is_comment: true };
     if code.is_empty() {
         return vec![comment("does not run in this build".to_owned())];

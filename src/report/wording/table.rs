@@ -97,6 +97,11 @@ impl<'a> Table<'a> {
         format!("{}{noise}", clock_name(self.clock()))
     }
 
+    /// What the ratios are measured against.
+    pub fn reference(&self, result: &'a ScanResult) -> &'a str {
+        if self.compares { "the base" } else { cell_name(result, &result.baseline) }
+    }
+
     /// The headings of [`Row::figures`].
     pub fn headings(&self, result: &ScanResult) -> [String; 3] {
         if self.compares {
@@ -196,6 +201,17 @@ impl<'a> Row<'a> {
         [self.time.clone(), self.comparison.clone(), last]
     }
 
+    /// The ratio to draw, also where the row shares it with a build of the same machine code.
+    pub fn ratio(&self) -> Option<f64> {
+        let ratio = match self.measurement.versus_base {
+            Some(change) => Some(change.estimate.ratio),
+            None => self.measurement.ratio.filter(|_| self.measurement.revision.is_none()),
+        };
+        ratio.filter(|ratio| {
+            self.measurement.status == Status::Ok && ratio.is_normal() && *ratio > 0.0
+        })
+    }
+
     pub fn size(&self) -> String {
         match self.measurement.size {
             None if self.measurement.screened => "screened".to_owned(),
@@ -236,7 +252,7 @@ impl<'a> Row<'a> {
         self.measurement.versus_base.is_some() && self.is_faster()
     }
 
-    fn is_news(&self) -> bool {
+    pub fn is_news(&self) -> bool {
         self.finding.is_some() || scan::has_failed(self.measurement) || self.is_improvement()
     }
 }
