@@ -67,7 +67,7 @@ fn experiments(result: &ScanResult, found: &Finding) -> Option<Canvas> {
     let conclusion = finding::conclusion(result, found);
     canvas.paragraph(&format!("{conclusion}. Each experiment changes only what it names."), BODY);
     let lane = |step: &&Experiment| Lane {
-        label: evidence::experiment_name(result, step),
+        label: evidence::experiment_name(result, found, step),
         note: evidence::experiment_outcome(step),
         emphasis: (step.reproduces == Some(true)).then_some(SLOW),
     };

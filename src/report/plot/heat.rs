@@ -14,7 +14,7 @@ const NARROWEST_TILE: i32 = 60;
 const WIDEST_TILE: i32 = 170;
 const TILE_HEIGHT: i32 = 28;
 const GUTTER: i32 = 16;
-/// Ratios from this one outwards get the full colour.
+/// Ratios beyond this one get no deeper colour.
 const SATURATED: f64 = 4.0;
 
 pub struct Grid<'a> {
@@ -63,8 +63,8 @@ pub fn draw(canvas: &mut Canvas, grid: &Grid) {
     }
     canvas.extend(8);
     canvas.legend(&[
-        (Marker('■', tint(FAST, 0.7)), "faster, below 1x"),
-        (Marker('■', tint(SLOW, 0.7)), "slower, above 1x"),
+        (Marker('■', tint(FAST, 0.5)), "faster, below 1x"),
+        (Marker('■', tint(SLOW, 0.5)), "slower, above 1x"),
         (Marker('=', MUTED), "no difference"),
         (Marker('?', MUTED), "inconclusive"),
         (Marker('□', INK), "finding"),
@@ -122,7 +122,9 @@ fn column_names(canvas: &mut Canvas, grid: &Grid, tiles: &[Range<i32>]) -> i32 {
 
 fn tile(canvas: &mut Canvas, row: &Row, x: Range<i32>, y: Range<i32>) {
     let ratio = row.ratio().unwrap_or(1.0);
-    let strength = 0.15 + 0.85 * (ratio.ln().abs() / SATURATED.ln()).min(1.0);
+    // Only findings get the full colour, or a slow `dev` would outshine them.
+    let distance = (ratio.ln().abs() / SATURATED.ln()).min(1.0);
+    let strength = if row.finding.is_some() { 1.0 } else { 0.12 + 0.4 * distance };
     let (text, colour) = match (row.measurement.status, row.ratio().and(row.verdict)) {
         (Status::BuildFailed | Status::RunFailed | Status::TimedOut, _) => ("failed".into(), None),
         (_, None) => ("-".into(), None),
@@ -134,7 +136,7 @@ fn tile(canvas: &mut Canvas, row: &Row, x: Range<i32>, y: Range<i32>) {
     };
     canvas.fill(x.clone(), y.clone(), colour.map_or(BAND, |colour| tint(colour, strength)));
     let ink = match colour {
-        Some(_) if strength > 0.8 => WHITE,
+        Some(_) if row.finding.is_some() => WHITE,
         Some(_) => BODY.colour,
         None => MUTED,
     };

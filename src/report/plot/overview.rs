@@ -5,8 +5,8 @@ use super::chart::{Chart, Lane, whisker};
 use super::style::{self, BODY, GRID, Marker, SMALL, STRONG, kind_colour, verdict_marker};
 use crate::model::{Estimate, Finding, ScanResult};
 use crate::report::text::{counted, elide};
+use crate::report::wording::finding;
 use crate::report::wording::table::{Row, Table};
-use crate::report::wording::{cell_name, finding};
 
 /// More rows would bury the findings.
 const ROWS: usize = 30;
@@ -69,8 +69,7 @@ fn heading(result: &ScanResult, table: &Table) -> Canvas {
     blame(&mut canvas, first);
     for other in others.iter().take(WORDED_FINDINGS - 1) {
         canvas.extend(8);
-        canvas
-            .paragraph(&finding::headline(result, other), STRONG.coloured(kind_colour(other.kind)));
+        canvas.paragraph(&finding::title(result, other), STRONG.coloured(kind_colour(other.kind)));
         blame(&mut canvas, other);
     }
     if findings.len() > WORDED_FINDINGS {
@@ -85,10 +84,10 @@ fn heading(result: &ScanResult, table: &Table) -> Canvas {
 fn blame(canvas: &mut Canvas, found: &Finding) {
     let cause = finding::culprit(found).map(|culprit| format!("Cause: {culprit}."));
     let place = finding::culprit_function(found).map(|f| format!("Where: {}.", elide(&f.name, 70)));
+    let blamed = [cause, place].into_iter().flatten().collect::<Vec<_>>().join("  ");
     let why = found.hints.first().map(|hint| format!("Why: {}", hint.text));
-    let parts: Vec<_> = [cause, place, why].into_iter().flatten().collect();
-    if !parts.is_empty() {
-        canvas.paragraph(&parts.join("  "), BODY);
+    for text in [blamed].into_iter().chain(why).filter(|text| !text.is_empty()) {
+        canvas.paragraph(&text, BODY);
     }
 }
 
@@ -96,10 +95,7 @@ fn without_findings(result: &ScanResult, table: &Table) -> String {
     let marked = table.rows.iter().find_map(|row| Some((row.finding?, row)));
     match marked {
         // The finding is told under another workload with the same cause.
-        Some((kind, row)) => {
-            let cell = cell_name(result, &row.measurement.cell);
-            format!("{}: {cell} shows it on {} too", kind.name(), table.workload)
-        }
+        Some((kind, row)) => format!("{}: {} on {}", kind.name(), row.name, table.workload),
         None => {
             let (digest, reference) = (table.digest(), table.reference(result));
             format!("No findings on {}. Against {reference}: {digest}", table.workload)

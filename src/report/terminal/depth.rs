@@ -33,7 +33,7 @@ pub fn all(screen: &mut Screen, result: &ScanResult, finding: &Finding) {
         screen.hanging(
             (PLAIN, &elide(&outcome, 40)),
             PLAIN,
-            &evidence::experiment_name(result, experiment),
+            &evidence::experiment_name(result, finding, experiment),
         );
     }
     for (subject, rows) in evidence::breakdowns(finding) {

@@ -63,14 +63,19 @@ impl Columns {
             }
         }
         let marks = rows.iter().map(|row| row.mark().len()).max().unwrap_or(0);
-        let room = WIDTH.saturating_sub(figures.iter().sum::<usize>() + marks + 4 * GAP.len());
+        let room = WIDTH.saturating_sub(figures.iter().sum::<usize>() + marks + 2 * GAP.len() + 2);
         let fitting = rows.iter().map(|row| row.name.width()).filter(|width| *width <= room);
-        Columns { name: fitting.max().unwrap_or(0).max("cell".len()), figures }
+        // The columns move apart where there is room to spare.
+        let name = fitting.max().unwrap_or(0).max("cell".len());
+        let spare = room.saturating_sub(name);
+        figures[0] += 1 + usize::from(spare > 0);
+        figures[2] += 1 + usize::from(spare > 1);
+        Columns { name, figures }
     }
 
     fn join(&self, [time, comparison, last]: &[String; 3]) -> String {
         let [a, b, c] = self.figures;
-        ["", &pad_left(time, a), &pad_right(comparison, b), &pad_left(last, c), ""].join(GAP)
+        [&pad_left(time, a), GAP, &pad_right(comparison, b), &pad_left(last, c), GAP].concat()
     }
 
     fn print(&self, screen: &mut Screen, row: &Row) {
@@ -81,7 +86,7 @@ impl Columns {
         }
         let name = pad_right(&name, self.name);
         if row.is_sentence {
-            let lead = [&name, &pad_left(&row.time, self.figures[0]), ""].join(GAP);
+            let lead = [&name, &pad_left(&row.time, self.figures[0]), GAP].concat();
             let style = if scan::has_failed(row.measurement) { BAD } else { DIM };
             let text = [&row.comparison, row.mark()].join(GAP);
             if text.split(' ').all(|word| lead.width() + word.width() <= WIDTH)
@@ -105,13 +110,14 @@ impl Columns {
 
 fn digest(screen: &mut Screen, tables: &[Table]) {
     let widest = |width: fn(&Table) -> usize| tables.iter().map(width).max().unwrap_or(0);
-    let digest_width = widest(|table| table.digest().width()).min(28);
+    let digest_width = widest(|table| table.digest().width()).min(36);
     let mark_width = widest(|table| table.kinds().first().map_or(0, |kind| kind.name().len()));
     let room = WIDTH - 9 - digest_width - mark_width - 3 * GAP.len();
     let name_width = widest(|table| table.workload.width()).clamp("workload".len(), room);
     let columns = |name: &str, time: &str, digest: &str| {
         let name = pad_right(&elide(&one_line(name), name_width), name_width);
-        [&name, &pad_left(time, 9), &pad_right(digest, digest_width), ""].join(GAP)
+        [&name, &pad_left(time, 9), &pad_right(&elide(digest, digest_width), digest_width), ""]
+            .join(GAP)
     };
     screen.gap();
     screen.line(&[(DIM, &columns("workload", "baseline", "cells"))]);

@@ -1,6 +1,6 @@
 //! The depth behind a finding: flags, experiments, functions and instructions.
 
-use super::{cell_name, has_named_cells};
+use super::cell_name;
 use crate::model::{
     CodeLine, Experiment, Finding, FlagLine, FlagSide, FunctionTime, Location, LoopPair,
     ScanResult, Seconds,
@@ -96,23 +96,25 @@ pub fn flag_legend([slow, fast]: [&str; 2]) -> String {
     format!("+ only in {slow}, - only in {fast}")
 }
 
-/// What an experiment changed, with the new values where its cell names them.
-pub fn experiment_name(result: &ScanResult, experiment: &Experiment) -> String {
+/// What an experiment changed, slow side first like its ratio: "opt-level=3 against 0".
+pub fn experiment_name(result: &ScanResult, finding: &Finding, experiment: &Experiment) -> String {
     if experiment.changed.is_empty() {
         return cell_name(result, &experiment.cell).to_owned();
     }
-    let with_value = |key: &String| {
-        let mut settings = experiment.cell.split(',').filter(|_| !has_named_cells(result));
-        let named = settings.find(|part| part.split_once('=').is_some_and(|(k, _)| k == key));
-        named.unwrap_or(key).to_owned()
+    let with_values = |key: &String| {
+        let change = finding.cause.differing.iter().find(|change| &change.key == key);
+        match change.map(|change| (&change.slow, &change.fast)) {
+            Some((Some(slow), Some(fast))) => format!("{key}={slow} against {fast}"),
+            _ => key.clone(),
+        }
     };
-    experiment.changed.iter().map(with_value).collect::<Vec<_>>().join(" + ")
+    experiment.changed.iter().map(with_values).collect::<Vec<_>>().join(" + ")
 }
 
 pub fn experiment_outcome(experiment: &Experiment) -> String {
     let outcome = match experiment.reproduces {
-        Some(true) => "brings it about",
-        Some(false) => "does not",
+        Some(true) => "shows it",
+        Some(false) => "doesn't show it",
         None => "undecided",
     };
     match experiment.estimate {

@@ -115,13 +115,18 @@ impl<'a> Table<'a> {
         self.rows.iter().any(Row::is_news)
     }
 
-    /// At most `limit` rows in their order: the baseline, the news, then the largest differences.
+    /// At most `limit` rows in their order. The baseline, the fastest and the news come first,
+    /// then the cells that change the fewest settings, since they show what each one does.
     pub fn excerpt(&self, limit: usize) -> Vec<&Row<'a>> {
         let mut rows: Vec<_> = self.rows.iter().enumerate().collect();
-        let rank = |row: &Row| (!row.is_baseline, !row.is_news(), !row.is_faster());
-        let distance = |row: &Row| row.estimate.map_or(0.0, |e| e.ratio.ln().abs());
-        rows.sort_by(|(_, a), (_, b)| {
-            rank(a).cmp(&rank(b)).then(distance(b).total_cmp(&distance(a)))
+        let ratio = |row: &Row| row.ratio().unwrap_or(1.0);
+        let faster = rows.iter().filter(|(_, row)| row.is_faster());
+        let fastest = faster.min_by(|(_, a), (_, b)| ratio(a).total_cmp(&ratio(b)));
+        let fastest = fastest.map(|(position, _)| *position);
+        rows.sort_by_key(|(position, row)| {
+            let settings = row.name.matches(',').count();
+            let is_even = row.verdict == Some(Verdict::Same);
+            (!row.is_baseline, Some(*position) != fastest, !row.is_news(), settings, is_even)
         });
         rows.truncate(limit);
         rows.sort_by_key(|(position, _)| *position);
@@ -138,7 +143,7 @@ impl<'a> Table<'a> {
         let counts = [
             (count(&|row| row.is_faster()), "faster"),
             (count(&|row| row.verdict == Some(Verdict::Slower)), "slower"),
-            (count(&|row| row.verdict == Some(Verdict::Inconclusive)), "open"),
+            (count(&|row| row.verdict == Some(Verdict::Inconclusive)), "inconclusive"),
             (count(&|row| scan::has_failed(row.measurement)), "failed"),
             (count(&|row| row.measurement.status == Status::Skipped), "skipped"),
         ];
