@@ -111,7 +111,7 @@ impl Canvas {
         let height = self.height();
         for &(dx, dy, coverage) in &glyph.ink {
             let (x, y) = (x + dx, y + dy);
-            if x < 0 || x >= WIDTH || y < 0 || y >= height {
+            if !(0..WIDTH).contains(&x) || !(0..height).contains(&y) {
                 continue;
             }
             let at = 3 * (y * WIDTH + x) as usize;

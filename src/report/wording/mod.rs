@@ -4,6 +4,7 @@ pub mod advice;
 mod cause;
 pub mod evidence;
 pub mod finding;
+mod row;
 pub mod scan;
 pub mod table;
 
