@@ -1,0 +1,67 @@
+//! Where functions begin and end.
+
+use super::{Elf, section_data, section_range};
+use gimli::UnwindSection;
+use object::{Object, ObjectSymbol, SymbolKind};
+use std::ops::Range;
+
+#[derive(Debug)]
+pub struct Symbol {
+    pub addresses: Range<u64>,
+    /// Mangled. `None` for a function that only the unwind tables know.
+    pub name: Option<String>,
+}
+
+/// Sorted by address.
+pub struct Symbols(Vec<Symbol>);
+
+impl Symbols {
+    pub(super) fn read(elf: &Elf) -> Symbols {
+        let named = elf.symbols().chain(elf.dynamic_symbols());
+        let mut symbols: Vec<_> = named
+            .filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.size() > 0)
+            .filter(|symbol| !symbol.is_undefined())
+            .map(|symbol| Symbol {
+                addresses: symbol.address()..symbol.address().saturating_add(symbol.size()),
+                name: symbol.name().ok().map(str::to_owned),
+            })
+            .collect();
+        if elf.symbol_table().is_none() {
+            symbols.extend(unwind_entries(elf).unwrap_or_default());
+        }
+        // Of several names for one address, the shortest is the public one: `pow`, not `powf64`.
+        symbols.sort_by_key(|symbol| {
+            (symbol.addresses.start, symbol.name.as_ref().map_or(usize::MAX, String::len))
+        });
+        symbols.dedup_by_key(|symbol| symbol.addresses.start);
+        Symbols(symbols)
+    }
+
+    pub fn at(&self, address: u64) -> Option<&Symbol> {
+        let after = self.0.partition_point(|symbol| symbol.addresses.start <= address);
+        self.0[..after].last().filter(|symbol| symbol.addresses.contains(&address))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Symbol> {
+        self.0.iter()
+    }
+}
+
+/// Stripping leaves `.eh_frame`, which has an entry for each function.
+fn unwind_entries(elf: &Elf) -> Option<Vec<Symbol>> {
+    let data = section_data(elf, ".eh_frame")?;
+    let section = gimli::EhFrame::new(&data, gimli::LittleEndian);
+    let bases =
+        gimli::BaseAddresses::default().set_eh_frame(section_range(elf, ".eh_frame")?.start);
+    let mut entries = section.entries(&bases);
+    let mut symbols = Vec::new();
+    while let Ok(Some(entry)) = entries.next() {
+        if let gimli::CieOrFde::Fde(partial) = entry
+            && let Ok(entry) = partial.parse(gimli::EhFrame::cie_from_offset)
+        {
+            let addresses = entry.initial_address()..entry.end_address();
+            symbols.push(Symbol { addresses, name: None });
+        }
+    }
+    Some(symbols)
+}
