@@ -2,17 +2,17 @@
 
 use super::modules::Modules;
 use super::sampler::Sampler;
-use crate::analysis::explain::{Code, Function, Profile};
-use crate::model::Unavailable;
+use crate::analysis::explain::{Build, Function};
+use crate::model::{Seconds, Unavailable};
 
-/// A gap that hides less of a build's time than this is not worth a message.
+/// A gap that hides less of the slow build's time than this is not worth a message.
 const NOTABLE_SHARE: f64 = 0.1;
 
-pub fn find(sampler: &Sampler, profile: &Profile, code: &dyn Code) -> Vec<Unavailable> {
-    let total: f64 = profile.samples.iter().map(|sample| sample.time.0).sum();
+pub fn find(sampler: &Sampler, build: Build, slow_time: Seconds) -> Vec<Unavailable> {
+    let Build { profile, code } = build;
     let notable = |test: &dyn Fn(&Function) -> bool| {
         let samples = profile.samples.iter().filter(|sample| test(&sample.stack[0].function));
-        samples.map(|sample| sample.time.0).sum::<f64>() > NOTABLE_SHARE * total
+        samples.map(|sample| sample.time.0).sum::<f64>() > NOTABLE_SHARE * slow_time.0
     };
     let mut gaps = Vec::new();
     let mut report = |reason: String, remedy: &str| {

@@ -85,7 +85,7 @@ fn interpret(samplers: &[Sampler; 2], sources: &SourceMap) -> Explanation {
     let [slow, fast] = [0, 1].map(|side| Build { profile: &profiles[side], code: &symbols[side] });
     let mut explanation = compare(slow, fast);
     for (sampler, build) in samplers.iter().zip([slow, fast]) {
-        for gap in gaps::find(sampler, build.profile, build.code) {
+        for gap in gaps::find(sampler, build, slow.profile.time()) {
             if !explanation.missing.contains(&gap) {
                 explanation.missing.push(gap);
             }

@@ -3,7 +3,7 @@
 use regex::Regex;
 use std::sync::LazyLock;
 
-pub const BUILTINS: &str = "compiler builtins";
+const BUILTINS: &str = "compiler builtins";
 
 /// `name` is without `.so` and what follows.
 pub fn is_runtime_library(name: &str) -> bool {

@@ -14,8 +14,8 @@ pub struct Symbolizer<'a> {
     pub modules: &'a Modules,
     sources: &'a SourceMap,
     sites: RefCell<HashMap<Place, Rc<Site>>>,
-    /// By module and first address.
-    functions: RefCell<HashMap<(ModuleId, Option<u64>), Rc<Function>>>,
+    /// By first address, which is zero for code outside every symbol.
+    functions: RefCell<HashMap<Place, Rc<Function>>>,
 }
 
 impl<'a> Symbolizer<'a> {
@@ -44,12 +44,14 @@ impl<'a> Symbolizer<'a> {
         }
         // The project may have a `log` or a `round` of its own.
         let own = function.start.as_ref().is_some_and(|start| start.file.origin == Origin::Project);
-        static_library(&function.name).filter(|_| !own)
+        let library = static_library(&function.name).filter(|_| !own)?;
+        // A helper that is linked into a shared library is part of that library's share.
+        Some(if function.image == Modules::MAIN { library } else { &function.module })
     }
 
     fn function(&self, module: ModuleId, symbol: Option<&Symbol>) -> Rc<Function> {
         let mut functions = self.functions.borrow_mut();
-        let key = (module, symbol.map(|symbol| symbol.addresses.start));
+        let key = Place { module, address: symbol.map_or(0, |symbol| symbol.addresses.start) };
         let function = functions.entry(key).or_insert_with(|| {
             let module_name = &self.modules[module].name;
             let mut function = Function {

@@ -24,35 +24,38 @@ const MOST_HINTS: usize = 4;
 /// Functions after the first get hints too if they lose this much of what the first does.
 const RUNNER_UP: f64 = 0.5;
 const MOST_EXPLAINED: usize = 3;
-/// A loss below this part of the function's own time may be noise in the sampling.
-const NOISE: f64 = 0.04;
+/// A loss below this part of the slow build's time may be noise in the sampling.
+const NOISE: f64 = 0.02;
+/// Functions and modules with less of the time than this, on both sides, are not listed.
+const NEGLIGIBLE: f64 = 0.003;
 
 pub fn compare(slow: Build, fast: Build) -> Explanation {
     let rows = attribution::rows(slow, fast);
-    let mut explanation = Explanation {
-        functions: times::functions(&rows, slow.profile, fast.profile),
-        modules: times::modules(&rows, slow.profile, fast.profile),
-        ..Explanation::default()
-    };
-    explanation.functions.truncate(MOST_FUNCTIONS);
-    let Some(first) = explanation.functions.first() else { return explanation };
+    let mut functions = times::functions(&rows, slow.profile, fast.profile);
+    let mut modules = times::modules(&rows, slow.profile, fast.profile);
+    let whole = slow.profile.time().0;
+    functions.retain(|function| function.slow.0.max(function.fast.0) > NEGLIGIBLE * whole);
+    functions.truncate(MOST_FUNCTIONS);
+    modules.retain(|module| module.slow.0.max(module.fast.0) > NEGLIGIBLE * whole);
 
-    let guilty = explanation.functions.iter().take(MOST_EXPLAINED).filter(|function| {
-        function.gain().0 >= (RUNNER_UP * first.gain().0).max(NOISE * function.slow.0)
-    });
+    let most = functions.first().map_or(0.0, |first| first.gain().0);
+    let mut code = None;
     let mut found: Vec<Hint> = Vec::new();
-    for function in guilty {
+    for function in functions.iter_mut().take(MOST_EXPLAINED) {
+        let gain = function.gain().0;
+        let guilty = gain >= (RUNNER_UP * most).max(NOISE * whole);
         let hints = match rows.iter().find(|row| row.name == function.name) {
-            Some(row) => {
+            Some(row) if guilty || code.is_none() => {
                 let comparison = Comparison::new(row, slow.code, fast.code);
-                if explanation.code.is_none() {
-                    explanation.code = listing::pair(&comparison);
-                }
+                function.location = times::hottest_line(&comparison.slow.portions);
+                code = code.or_else(|| listing::pair(&comparison));
                 hints::find(&comparison)
             }
-            None => vec![hints::system_time(function)],
+            // System time is counted in whole ticks, so it is noisier.
+            None if gain > 5.0 * NOISE * whole => vec![hints::system_time(function)],
+            _ => Vec::new(),
         };
-        for hint in hints {
+        for hint in hints.into_iter().filter(|_| guilty) {
             if found.iter().all(|earlier| earlier.id != hint.id) {
                 found.push(hint);
             }
@@ -60,7 +63,7 @@ pub fn compare(slow: Build, fast: Build) -> Explanation {
     }
     found.truncate(MOST_HINTS);
     if found.is_empty() {
-        found.push(hints::no_known_pattern(first));
+        found.extend(functions.first().map(hints::no_known_pattern));
     }
-    Explanation { hints: found, ..explanation }
+    Explanation { functions, modules, code, hints: found, missing: Vec::new() }
 }

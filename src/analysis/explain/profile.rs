@@ -13,6 +13,12 @@ pub struct Profile {
     pub kernel: Seconds,
 }
 
+impl Profile {
+    pub fn time(&self) -> Seconds {
+        Seconds(self.samples.iter().map(|sample| sample.time.0).sum::<f64>() + self.kernel.0)
+    }
+}
+
 /// All the samples that have one stack.
 #[derive(Debug)]
 pub struct Sample {

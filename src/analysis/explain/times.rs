@@ -28,7 +28,7 @@ pub fn signed<'a, 'b>(
     slow.iter().map(|p| (p, p.time())).chain(fast.iter().map(|p| (p, -p.time())))
 }
 
-pub fn charges<'a>(portions: &[Portion<'a>]) -> Vec<(&'a Charge, f64)> {
+fn charges<'a>(portions: &[Portion<'a>]) -> Vec<(&'a Charge, f64)> {
     ranked(portions.iter().filter_map(|p| Some((p.sample.charge.as_ref()?, p.time()))))
 }
 
@@ -44,7 +44,9 @@ pub fn functions(rows: &[Row], slow: &Profile, fast: &Profile) -> Vec<FunctionTi
 }
 
 fn function(row: &Row) -> FunctionTime {
-    let charged = charges(&row.slow).into_iter().map(|(charge, time)| ChargedTime {
+    let notable =
+        charges(&row.slow).into_iter().filter(|&(_, time)| time > 0.001 * total(&row.slow));
+    let charged = notable.map(|(charge, time)| ChargedTime {
         name: charge.name.clone(),
         library: charge.library.clone(),
         time: Seconds(time),
@@ -59,7 +61,7 @@ fn function(row: &Row) -> FunctionTime {
     }
 }
 
-fn hottest_line(portions: &[Portion]) -> Option<Location> {
+pub fn hottest_line(portions: &[Portion]) -> Option<Location> {
     let frames = portions.iter().filter_map(|portion| {
         // Code that the compiler has moved often belongs to no line.
         let start = || portion.sites.last()?.function.start.as_ref();
@@ -98,7 +100,9 @@ fn full_name(wanted: &SourceFunction, row: &Row) -> String {
         Some(function) => function.name.clone(),
         None => {
             let frame = portions().flat_map(|portion| &portion.frames).find(|frame| is_it(frame));
-            frame.map_or(&wanted.1, |frame| &frame.name).to_string()
+            let qualified =
+                frame.map(|frame| &frame.name).filter(|name| !name.starts_with(&*wanted.1));
+            qualified.unwrap_or(&wanted.1).to_string()
         }
     }
 }

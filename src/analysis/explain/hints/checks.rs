@@ -46,11 +46,7 @@ fn of_kind(c: &Comparison, kind: Check) -> Option<Hint> {
         text: format!("the hot code of {} has {what} that the fast build does not run", c.name),
         evidence: vec![
             format!("slow: {} leads to {failure}", quote(example)),
-            format!(
-                "slow: {} such branches, in code that takes {}",
-                extra.len(),
-                part_of(&c.slow, time)
-            ),
+            format!("slow: code with such branches takes {}", part_of(&c.slow, time)),
         ],
         remedy,
     })

@@ -25,15 +25,16 @@ pub fn find(c: &Comparison) -> Option<Hint> {
     if !c.matters(time) || !(c.runs_in_both() || is_inlined_in_fast(c)) {
         return None;
     }
-    let names = list(callees.iter().map(|&(name, _)| name));
-    let mut evidence = vec![format!("slow: {} is inside {names}", part_of(&c.slow, time))];
+    let names: Vec<_> = callees.iter().map(|&(name, _)| without_generics(name)).collect();
+    let names = list(names.iter().map(String::as_str));
+    let mut evidence = vec![format!("slow: {} is inside them", part_of(&c.slow, time))];
     let call = c.slow.steps().filter(|step| step.called > 0.0);
     let call = call.max_by(|a, b| a.called.total_cmp(&b.called));
     evidence.extend(call.map(|call| format!("slow: {}", quote(call))));
     evidence.push("fast: the hot code calls none of them".into());
     Some(Hint {
         id: "inlining".into(),
-        text: format!("the slow build makes calls that the fast one inlines: {names}"),
+        text: format!("the slow build makes calls that the fast one has inlined or dropped: {names}"),
         evidence,
         remedy: c.advice(
             "mark your own small hot functions #[inline] (#[inline(always)] when optimising for size), or raise opt-level or turn on LTO for this package",
@@ -53,4 +54,18 @@ fn is_inlined_in_fast(c: &Comparison) -> bool {
         let host = Body::new(host, c.fast.code, &[]);
         host.steps.iter().flat_map(|step| &step.frames).any(|f| f.source_function() == start)
     })
+}
+
+/// Generic arguments can run to hundreds of characters. The `<` of `<T as Trait>::f` opens none.
+fn without_generics(name: &str) -> String {
+    let (mut short, mut depth) = (String::new(), 0);
+    for character in name.replace("::<", "<").chars() {
+        match character {
+            '<' if depth > 0 || !(short.is_empty() || short.ends_with("operator")) => depth += 1,
+            '>' if depth > 0 => depth -= 1,
+            _ if depth == 0 => short.push(character),
+            _ => {}
+        }
+    }
+    short
 }

@@ -9,6 +9,7 @@ mod division;
 mod inlining;
 mod library_calls;
 mod load_on_chain;
+mod loop_gone;
 mod masked_store;
 mod mispredicted_branch;
 mod missing_instruction;
@@ -21,7 +22,7 @@ mod stack_probe;
 mod store_forwarding;
 mod string_instruction;
 #[cfg(test)]
-mod testing;
+mod tests;
 mod unrolling;
 mod vectorisation_lost;
 mod vectorised_at_a_loss;
@@ -45,6 +46,7 @@ type Find = fn(&Comparison) -> Option<Hint>;
 /// The more specific come first.
 const PATTERNS: &[(Find, Leaves)] = &[
     (one_build_only::find, Leaves::Nothing),
+    (loop_gone::find, Leaves::Nothing),
     (stack_probe::find, Leaves::Nothing),
     (page_faults::find, Leaves::Nothing),
     (rare_branch::find, Leaves::Room),

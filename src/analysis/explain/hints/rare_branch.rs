@@ -8,14 +8,15 @@ use crate::analysis::explain::graph::BlockId;
 use crate::analysis::explain::side::Side;
 use crate::analysis::explain::{Op, SourceLine};
 use crate::model::{Hint, Seconds};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// How much colder than its branch a region must be, instruction for instruction.
 const RARITY: f64 = 8.0;
 
-/// What the fast build rarely runs.
+/// What one test in the source keeps the fast build from running.
 #[derive(Default)]
 struct Rare<'a> {
+    /// Unrolling makes several of one test.
     guards: Vec<&'a Step>,
     steps: Vec<&'a Step>,
     /// Those that have no hot code elsewhere.
@@ -23,14 +24,18 @@ struct Rare<'a> {
 }
 
 pub fn find(c: &Comparison) -> Option<Hint> {
-    let rare = Rare::of(&c.fast);
-    let in_fast: f64 = rare.steps.iter().fold(0.0, |sum, step| sum + step.time());
-    let work: Vec<_> = c.slow.hot().filter(|step| rare.includes(step)).collect();
-    let time = |steps: &[&Step]| steps.iter().map(|step| step.own + step.charged).sum::<f64>();
+    // Samples slide from one line to the next, so a block's time is shared out evenly.
+    let time = |steps: &[&Step]| steps.iter().map(|step| step.weight + step.charged).sum::<f64>();
+    let candidates = Rare::all(&c.fast).into_iter().map(|rare| {
+        let work: Vec<_> = c.slow.hot().filter(|step| rare.includes(step)).collect();
+        (rare, work)
+    });
+    let (rare, work) = candidates.max_by(|a, b| time(&a.1).total_cmp(&time(&b.1)))?;
+    let in_fast = rare.steps.iter().fold(0.0, |sum, step| sum + step.time());
     if !c.matters(time(&work) - 4.0 * in_fast) {
         return None;
     }
-    let guard = rare.guards.iter().max_by(|a, b| a.weight.total_cmp(&b.weight))?;
+    let guard = rare.guards.first()?;
     let skipped =
         format!("fast: {} skips that code, which takes {} there", quote(guard), Seconds(in_fast));
     let cost = |steps: &[&Step]| {
@@ -74,28 +79,30 @@ pub fn find(c: &Comparison) -> Option<Hint> {
 }
 
 impl<'a> Rare<'a> {
-    fn of(fast: &'a Side) -> Rare<'a> {
-        let mut rare = Rare::default();
+    fn all(fast: &'a Side) -> Vec<Rare<'a>> {
+        let mut by_test: BTreeMap<SourceLine, Rare> = BTreeMap::new();
         let mut common = BTreeSet::new();
         // A function that is itself rarely called says nothing about what is common.
         let busy = |body: &&Body| body.steps.iter().map(Step::time).sum::<f64>() > 0.2 * fast.time;
         for body in fast.bodies.iter().filter(busy) {
             let mut cold = BTreeSet::new();
-            for guard in body.steps.iter().filter(|s| s.hot && s.is_branch() && s.line().is_some())
-            {
-                if let Some(region) = rare_region(body, guard) {
+            for guard in body.steps.iter().filter(|step| step.hot && step.is_branch()) {
+                if let (Some(line), Some(region)) = (guard.line(), rare_region(body, guard)) {
+                    let rare = by_test.entry(line).or_default();
                     rare.guards.push(guard);
+                    let new = region.iter().filter(|id| !cold.contains(*id));
+                    rare.steps.extend(new.flat_map(|&id| body.block(id)));
                     cold.extend(region);
                 }
             }
-            let (inside, outside): (Vec<_>, Vec<_>) =
-                body.steps.iter().partition(|step| cold.contains(&step.block));
-            rare.steps.extend(inside);
-            common.extend(outside.into_iter().filter(|step| step.hot).flat_map(Step::lines));
+            let outside = body.steps.iter().filter(|step| step.hot && !cold.contains(&step.block));
+            common.extend(outside.flat_map(Step::lines));
         }
-        let lines = rare.steps.iter().flat_map(|step| step.lines());
-        rare.lines = lines.filter(|line| !common.contains(line)).collect();
-        rare
+        let with_lines = |rare: Rare<'a>| {
+            let lines = rare.steps.iter().flat_map(|step| step.lines());
+            Rare { lines: lines.filter(|line| !common.contains(line)).collect(), ..rare }
+        };
+        by_test.into_values().map(with_lines).collect()
     }
 
     fn includes(&self, slow: &Step) -> bool {
@@ -132,6 +139,9 @@ impl<'a> Rare<'a> {
 fn rare_region(body: &Body, guard: &Step) -> Option<Vec<BlockId>> {
     let blocks = &body.graph.blocks;
     let &[one, other] = blocks[guard.block].successors.as_slice() else { return None };
+    // A short block may get few samples of its own, which then land on the block after it.
+    let usual_weight = [guard.block, one, other].map(|id| body.block(id)[0].weight);
+    let usual_weight = usual_weight.into_iter().fold(0.0, f64::max);
     let [one, other] = [one, other].map(|start| body.graph.reach(start, |id| id == guard.block));
     let returns = |reach: &BTreeSet<BlockId>| reach.iter().any(|&id| blocks[id].returns);
     // Otherwise the branch is a check that panics, or the way out of a loop.
@@ -143,7 +153,7 @@ fn rare_region(body: &Body, guard: &Step) -> Option<Vec<BlockId>> {
         let steps = || region.iter().flat_map(|&id| body.block(id));
         // The way out of a loop leads to everything after it; the usual way goes round again.
         let leaves_loop = usual.contains(&guard.block) && !rare.contains(&guard.block);
-        let cold = steps().all(|step| RARITY * step.weight < guard.weight);
+        let cold = steps().all(|step| RARITY * step.weight < usual_weight);
         (cold && !leaves_loop && steps().count() > 0).then_some(region)
     })
 }

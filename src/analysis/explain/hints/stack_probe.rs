@@ -1,7 +1,7 @@
 //! A large stack frame, each page of which is touched on every call.
 
 use super::Comparison;
-use super::wording::{list, part_of, quote};
+use super::wording::{list, quote};
 use crate::analysis::explain::body::{Body, Step};
 use crate::analysis::explain::side::Side;
 use crate::analysis::explain::{Op, Register};
@@ -16,13 +16,17 @@ pub fn find(c: &Comparison) -> Option<Hint> {
     let body = c.slow.bodies.first()?;
     let size = frame_size(body);
     let fast_size = c.fast.bodies.first().map(frame_size)?;
+    let probe = body.steps.iter().find(|step| step.hot && reserved(step) >= PAGE)?;
     let time = body.time_after(4, |step| reserved(step) >= PAGE);
-    let probe = body.steps.iter().find(|step| reserved(step) >= PAGE)?;
-    if !c.matters(time) || size < 2 * fast_size {
+    // The probes evict the function's own data, so the stall may show anywhere in a short call.
+    let in_no_loop = |&id: &usize| id == probe.block || body.loop_at(id).is_none();
+    let blocks = body.hottest_blocks().into_iter().take(PROLOGUE).filter(in_no_loop);
+    let per_call = blocks.flat_map(|id| body.block(id)).map(|step| step.own).sum();
+    if size < 2 * fast_size || !(c.matters(time) || (size >= 4 * PAGE && c.matters(per_call))) {
         return None;
     }
     let mut evidence = vec![
-        format!("slow: {} and its probes take {}", quote(probe), part_of(&c.slow, time)),
+        format!("slow: {}, for {} pages on every call", quote(probe), size / PAGE),
         format!("frame: {size} bytes against {fast_size}"),
     ];
     let inlined = inlined_only_in_slow(body, &c.fast);

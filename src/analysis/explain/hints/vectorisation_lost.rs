@@ -7,11 +7,12 @@ use crate::model::Hint;
 
 pub fn find(c: &Comparison) -> Option<Hint> {
     let vector = |step: &Step| step.is_vector_work();
-    let width = c.fast.hottest(vector)?.vector?;
+    let widths = c.fast.hot().filter_map(|step| step.vector.filter(|_| vector(step)));
+    let width = widths.max()?;
     let wide = |step: &Step| vector(step) && step.vector >= Some(width);
     let (slow, fast) = (c.slow.share(wide), c.fast.share(wide));
     let own = c.slow.steps().map(|step| step.own).sum();
-    if fast < 0.15 || slow > fast / 5.0 || !c.matters(own) {
+    if fast < 0.1 || slow > fast / 5.0 || !c.matters(own) {
         return None;
     }
     let example = format!("fast: {}", quote(c.fast.hottest(wide)?));
