@@ -11,6 +11,8 @@ use std::rc::Rc;
 /// The kernel is not sampled, so system time is shared out by page faults, up to what a fault
 /// can plausibly cost in a virtual machine. The rest stays unattributed.
 const DEAREST_FAULT: Seconds = Seconds(4e-6);
+/// Functions may jump to each other in a circle.
+const MOST_TAIL_CALLS: usize = 4;
 
 pub fn profile(sampler: &Sampler, symbols: &Symbolizer) -> Profile {
     let (user, system) = (sampler.cpu.user.0, sampler.cpu.system.0);
@@ -59,9 +61,17 @@ impl Charger<'_> {
         let mut own: Vec<_> = sites.iter().filter(|site| is_own(site)).cloned().collect();
         let Some(routine) = sites[..first_own].last() else { return (own, None) };
 
+        // A PLT stub is part of the cost of the call.
+        if first_own == 1 && symbols.is_stub(routine) {
+            return (own, None);
+        }
+
         let mut name = self.callee_at(&own[0]);
         // A function that ends in a jump to the routine has left no frame.
-        if let Some(function) = name.as_deref().and_then(|name| self.own_function(name)) {
+        for _ in 0..MOST_TAIL_CALLS {
+            let Some(function) = name.as_deref().and_then(|name| self.own_function(name)) else {
+                break;
+            };
             let jump = self.tail_call(&function);
             own.splice(..0, jump.clone());
             name = jump.and_then(|jump| self.callee_at(&jump));

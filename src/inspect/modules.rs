@@ -2,11 +2,10 @@
 
 use super::image::{Image, ImageError};
 use super::sources::resolve;
+use crate::analysis::explain::EXECUTABLE;
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-/// The name of the timed binary. Its file name differs between cells, and this must not.
-const EXECUTABLE: &str = "executable";
 const JIT: &str = "JIT code";
 
 /// An index into `Modules`.

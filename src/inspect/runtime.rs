@@ -39,7 +39,7 @@ pub fn static_library(function: &str) -> Option<&'static str> {
         ),
         (
             "libc",
-            r"^(__(libc_)?|_int_)?(mem(cpy|move|set|cmp|chr)|bcmp|str(len|cmp|chr|cpy)|malloc|calloc|realloc|free)(_(sse|avx|evex|erms|generic|a64fx|simd|sve).*)?$|(^|::)__(rust|rdl)_(alloc|dealloc|realloc|alloc_zeroed)$",
+            r"^(__(libc_)?|_int_)?(mem(cpy|move|set|cmp|chr)|bcmp|str(len|cmp|chr|cpy)|malloc|calloc|realloc|free)(_(sse|avx|evex|erms|generic|a64fx|simd|sve).*)?$|^_start$|^__libc_start|(^|::)__(rust|rdl)_(alloc|dealloc|realloc|alloc_zeroed)$",
         ),
     ];
     static COMPILED: LazyLock<[(&str, Regex); 3]> = LazyLock::new(|| {

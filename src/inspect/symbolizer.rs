@@ -35,11 +35,14 @@ impl<'a> Symbolizer<'a> {
         site.clone()
     }
 
+    pub fn is_stub(&self, site: &Site) -> bool {
+        self.modules[site.function.image].image().is_some_and(|image| image.is_stub(site.address))
+    }
+
     /// The run-time library that a site belongs to, if its time is to be charged to its caller.
     pub fn runtime_library<'s>(&self, site: &'s Site) -> Option<&'s str> {
         let function = &site.function;
-        let image = self.modules[function.image].image();
-        if is_runtime_library(&function.module) || image.is_some_and(|i| i.is_stub(site.address)) {
+        if is_runtime_library(&function.module) || self.is_stub(site) {
             return Some(&function.module);
         }
         // The project may have a `log` or a `round` of its own.

@@ -3,7 +3,7 @@
 //! A sample goes to the innermost function on its stack that both builds can account for. So a
 //! function that only one build inlines counts towards its caller in both.
 
-use super::{Build, Frame, Function, Profile, Sample, Site, SourceFunction};
+use super::{Build, EXECUTABLE, Frame, Function, Profile, Sample, Site, SourceFunction};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
@@ -59,12 +59,14 @@ pub fn rows<'a>(slow: Build<'a>, fast: Build<'a>) -> Vec<Row<'a>> {
 struct Seen<'a> {
     called: BTreeMap<&'a str, &'a Function>,
     inlined: HashSet<SourceFunction>,
+    modules: HashSet<&'a str>,
 }
 
 impl<'a> Seen<'a> {
     fn new(profile: &'a Profile) -> Seen<'a> {
         let sites = || profile.samples.iter().flat_map(|sample| &sample.stack);
         Seen {
+            modules: sites().map(|site| site.function.module.as_str()).collect(),
             called: sites().map(|site| (site.function.name.as_str(), &*site.function)).collect(),
             inlined: sites().flat_map(|site| site.inlined()).map(Frame::source_function).collect(),
         }
@@ -84,7 +86,11 @@ impl<'a> Anchors<'a> {
         let inlining_shows = other.code.has_lines();
         for (&name, function) in &here.called {
             let start = function.start.as_ref();
+            // The two cells may be different programs, such as an interpreter and a binary.
+            let foreign =
+                function.module != EXECUTABLE && !there.modules.contains(function.module.as_str());
             let hidden_there = || match start {
+                _ if foreign => false,
                 Some(start) if start.is_standard() || start.is_closure() => true,
                 Some(start) if inlining_shows => there.inlined.contains(&start.source_function()),
                 _ => other.code.find(name).is_none(),

@@ -24,8 +24,8 @@ const MOST_HINTS: usize = 4;
 /// Functions after the first get hints too if they lose this much of what the first does.
 const RUNNER_UP: f64 = 0.5;
 const MOST_EXPLAINED: usize = 3;
-/// A loss below this part of the slow build's time may be noise in the sampling.
-const NOISE: f64 = 0.02;
+/// A loss below this part of the run's time, plus as much of the function's own, may be noise.
+const NOISE: f64 = 0.025;
 /// Functions and modules with less of the time than this, on both sides, are not listed.
 const NEGLIGIBLE: f64 = 0.003;
 
@@ -43,7 +43,7 @@ pub fn compare(slow: Build, fast: Build) -> Explanation {
     let mut found: Vec<Hint> = Vec::new();
     for function in functions.iter_mut().take(MOST_EXPLAINED) {
         let gain = function.gain().0;
-        let guilty = gain >= (RUNNER_UP * most).max(NOISE * whole);
+        let guilty = gain >= (RUNNER_UP * most).max(NOISE * (whole + function.slow.0));
         let hints = match rows.iter().find(|row| row.name == function.name) {
             Some(row) if guilty || code.is_none() => {
                 let comparison = Comparison::new(row, slow.code, fast.code);
@@ -51,9 +51,8 @@ pub fn compare(slow: Build, fast: Build) -> Explanation {
                 code = code.or_else(|| listing::pair(&comparison));
                 hints::find(&comparison)
             }
-            // System time is counted in whole ticks, so it is noisier.
-            None if gain > 5.0 * NOISE * whole => vec![hints::system_time(function)],
-            _ => Vec::new(),
+            Some(_) => Vec::new(),
+            None => vec![hints::system_time(function)],
         };
         for hint in hints.into_iter().filter(|_| guilty) {
             if found.iter().all(|earlier| earlier.id != hint.id) {

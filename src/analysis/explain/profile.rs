@@ -37,6 +37,8 @@ pub struct Charge {
     pub library: String,
 }
 
+/// The module name for the timed binary. Its file name differs between cells, and this must not.
+pub const EXECUTABLE: &str = "executable";
 /// The module name for system time.
 pub const KERNEL: &str = "kernel";
 

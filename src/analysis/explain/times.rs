@@ -8,6 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 /// An inlined function is named if it holds this much of its host's gain.
 const INLINED_SHARE: f64 = 0.3;
 const MOST_INLINED: usize = 3;
+/// System time is counted in whole ticks, so less than this part of a run may be noise.
+const KERNEL_SHARE: f64 = 0.08;
 
 /// Sums the times of equal keys. Largest first.
 pub fn ranked<K: Ord>(times: impl IntoIterator<Item = (K, f64)>) -> Vec<(K, f64)> {
@@ -35,7 +37,7 @@ fn charges<'a>(portions: &[Portion<'a>]) -> Vec<(&'a Charge, f64)> {
 /// Sorted by gain.
 pub fn functions(rows: &[Row], slow: &Profile, fast: &Profile) -> Vec<FunctionTime> {
     let mut functions: Vec<_> = rows.iter().map(function).collect();
-    if slow.kernel.0 + fast.kernel.0 > 0.0 {
+    if slow.kernel.0.max(fast.kernel.0) > KERNEL_SHARE * slow.time().0 {
         let (name, slow, fast) = (format!("[{KERNEL}]"), slow.kernel, fast.kernel);
         functions.push(FunctionTime { name, slow, fast, ..FunctionTime::default() });
     }

@@ -21,7 +21,7 @@ pub fn decode(architecture: Architecture, bytes: &[u8], address: u64) -> Vec<Ins
     let has_frame = code.iter().take(8).any(|instruction| {
         instruction.writes.contains(frame_pointer)
             && instruction.reads.contains(Register::STACK)
-            && instruction.op == Op::Move
+            && matches!(instruction.op, Op::Move | Op::Step)
             && instruction.memory.is_none()
     });
     for memory in code.iter_mut().filter_map(|instruction| instruction.memory.as_mut()) {

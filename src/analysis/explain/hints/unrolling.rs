@@ -17,7 +17,10 @@ pub fn find(c: &Comparison) -> Option<Hint> {
     let fast_pass = c.fast.hot_loop();
     let fast = if fast_pass.is_empty() { c.fast.hot().collect() } else { fast_pass };
     let copies = |steps: &[&Step], of: &Step| {
-        steps.iter().filter(|s| s.mnemonic() == of.mnemonic() && s.line() == of.line()).count()
+        let from_loop = steps.iter().filter(|step| pass.iter().any(|s| s.line() == step.line()));
+        from_loop
+            .filter(|s| s.mnemonic() == of.mnemonic() && s.load().is_some() == of.load().is_some())
+            .count()
     };
     let is_work = |step: &&&Step| {
         step.flow == Flow::Next
