@@ -5,7 +5,8 @@ use crate::model::{CargoCell, Cell, Key};
 use crate::plan::{Delta, Space};
 
 pub fn paste(space: &Space, baseline: &Cell, best: &Cell) -> String {
-    let (Cell::Cargo(from), Cell::Cargo(changed)) = (baseline, &toward(space, baseline, best)) else {
+    let (Cell::Cargo(from), Cell::Cargo(changed)) = (baseline, &toward(space, baseline, best))
+    else {
         return match best {
             Cell::Command(cell) if !cell.flags.is_empty() => cell.flag_text(),
             _ => best.to_string(),
@@ -41,17 +42,30 @@ fn toward(space: &Space, baseline: &Cell, best: &Cell) -> Cell {
 
 pub fn package_override(cell: &CargoCell, package: &str, settings: &[(Key, String)]) -> String {
     let lines: Vec<_> = settings.iter().map(|(key, value)| key.toml(value)).collect();
-    format!("[profile.{}.package.{}]\n{}", toml_key(&cell.profile), toml_key(package), lines.join("\n"))
+    format!(
+        "[profile.{}.package.{}]\n{}",
+        toml_key(&cell.profile),
+        toml_key(package),
+        lines.join("\n")
+    )
 }
 
 pub fn gives_up(space: &Space, baseline: &Cell, best: &Cell) -> Vec<String> {
     let cost = |delta: &Delta| match (delta, delta.values()) {
         (Delta::Setting { key, to, .. }, _) => match (key.unscoped(), to.as_str()) {
             (Key::TargetCpu, cpu) if cpu == space.profiles.default_cpu || cpu == UNSET => None,
-            (Key::TargetCpu, "native") => Some("portability: it runs only on CPUs like this one".into()),
-            (Key::TargetCpu, cpu) => Some(format!("portability: it needs a CPU with the features of {cpu}")),
-            (Key::Panic, "abort") => Some("unwinding: a panic ends the process, and no destructors run".into()),
-            (Key::OverflowChecks, "false") => Some("overflow checks: arithmetic wraps silently".into()),
+            (Key::TargetCpu, "native") => {
+                Some("portability: it runs only on CPUs like this one".into())
+            }
+            (Key::TargetCpu, cpu) => {
+                Some(format!("portability: it needs a CPU with the features of {cpu}"))
+            }
+            (Key::Panic, "abort") => {
+                Some("unwinding: a panic ends the process, and no destructors run".into())
+            }
+            (Key::OverflowChecks, "false") => {
+                Some("overflow checks: arithmetic wraps silently".into())
+            }
             (Key::DebugAssertions, "false") => Some("debug assertions".into()),
             (Key::OverflowChecks, "true") => Some("wrapping: an overflow now panics".into()),
             (Key::DebugAssertions, "true") => Some("a failing debug_assert! now panics".into()),

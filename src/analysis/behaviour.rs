@@ -16,7 +16,8 @@ const RUNS_FOR_EXIT: usize = 4;
 
 static INCIDENTAL: LazyLock<Regex> = LazyLock::new(|| {
     let number = r"\d[\d.,]*(?:e[-+]?\d+)?";
-    let units = r"[nuµμm]?s|[nmu]?secs?|(?:nano|micro|milli)?seconds?|nanos|micros|millis|ticks|cycles";
+    let units =
+        r"[nuµμm]?s|[nmu]?secs?|(?:nano|micro|milli)?seconds?|nanos|micros|millis|ticks|cycles";
     let words = "elapsed|took|time|duration|latency|throughput|speed|_ms|_us|_ns|secs|seconds";
     let patterns = [
         format!(r" *{number} ?(?:{units}|[a-z]* ?(?:/|per )(?:s|sec|second))(?-u:\b)"),
@@ -131,7 +132,11 @@ pub fn compare(near: &mut Conduct, far: &mut Conduct, workload: &Workload) -> Li
     }
 }
 
-fn stdout_difference(near: &mut Conduct, far: &mut Conduct, workload: &Workload) -> Option<OutputDifference> {
+fn stdout_difference(
+    near: &mut Conduct,
+    far: &mut Conduct,
+    workload: &Workload,
+) -> Option<OutputDifference> {
     let same_head = near.first.stdout.head == far.first.stdout.head;
     let (a, b) = (&*near.shape(workload), &*far.shape(workload));
     fn differ<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
@@ -169,7 +174,8 @@ fn stdout_difference(near: &mut Conduct, far: &mut Conduct, workload: &Workload)
 
 /// Line `at` of both outputs, cut down to the part around the first difference.
 fn quote(outputs: [&Output; 2], at: usize) -> [String; 2] {
-    let lines = outputs.map(|output| output.text().lines().nth(at).unwrap_or("(end of output)").to_owned());
+    let lines =
+        outputs.map(|output| output.text().lines().nth(at).unwrap_or("(end of output)").to_owned());
     let common = lines[0].chars().zip(lines[1].chars()).take_while(|(a, b)| a == b).count();
     let start = if common < 100 { 0 } else { common - 40 };
     lines.map(|line| {
@@ -199,7 +205,8 @@ mod tests {
     /// Each build prints its texts in turn.
     fn difference(near: &[&str], far: &[&str]) -> Option<OutputDifference> {
         let (name, package, directory) = Default::default();
-        let target = Target { kind: TargetKind::Bin, name, package, directory, required_features: vec![] };
+        let target =
+            Target { kind: TargetKind::Bin, name, package, directory, required_features: vec![] };
         let workload = Workload::plain(target, "".into());
         let run = |texts: &[&str], number: usize| Observation {
             exit: Exit::Code(0),
@@ -224,8 +231,13 @@ mod tests {
 
     #[test]
     fn a_steady_line_that_differs_is_found_among_lines_that_vary() {
-        let found = difference(&["pid 1\nsum 10", "pid 2\nsum 10"], &["pid 3\nsum 11", "pid 4\nsum 11"]).unwrap();
-        assert_eq!((&*found.what, found.values), ("line 2 of stdout", ["sum 10", "sum 11"].map(String::from)));
+        let found =
+            difference(&["pid 1\nsum 10", "pid 2\nsum 10"], &["pid 3\nsum 11", "pid 4\nsum 11"])
+                .unwrap();
+        assert_eq!(
+            (&*found.what, found.values),
+            ("line 2 of stdout", ["sum 10", "sum 11"].map(String::from))
+        );
         assert!(difference(&["sum 1 in 3ms"], &["sum 2 in 3ms"]).is_some());
         assert!(difference(&["a\nb", "b\na"], &["a\nc", "c\na"]).is_some());
         assert!(difference(&["a\n"], &["a\nb\n"]).is_some());

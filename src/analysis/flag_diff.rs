@@ -11,7 +11,9 @@ pub fn diff(slow: &[String], fast: &[String], guilty: &[String]) -> Vec<FlagLine
         let guilty = side != FlagSide::Both && names.any(|name| guilty.contains(&name));
         FlagLine { flag: flag.clone(), side, guilty }
     };
-    let of_slow = slow.iter().map(|flag| line(flag, if fast.contains(flag) { FlagSide::Both } else { FlagSide::Slow }));
+    let of_slow = slow
+        .iter()
+        .map(|flag| line(flag, if fast.contains(flag) { FlagSide::Both } else { FlagSide::Slow }));
     let only_fast = fast.iter().filter(|flag| !slow.contains(flag));
     of_slow.chain(only_fast.map(|flag| line(flag, FlagSide::Fast))).collect()
 }

@@ -29,7 +29,9 @@ impl Policy {
         };
         let counts = match (&self.fail_on, finding.kind) {
             (None, _) => by_default,
-            (Some(kinds), Kind::Inversion | Kind::Regression) => kinds.contains(&finding.kind) && matters,
+            (Some(kinds), Kind::Inversion | Kind::Regression) => {
+                kinds.contains(&finding.kind) && matters
+            }
             (Some(kinds), kind) => kinds.contains(&kind),
         };
         let accepted = self.accepted.iter().find(|known| known.covers(finding));
@@ -40,15 +42,25 @@ impl Policy {
 
 impl Accepted {
     fn covers(&self, finding: &Finding) -> bool {
-        let is_cause = |set: &Vec<String>| set.len() == self.cause.len() && set.iter().all(|key| self.cause.contains(key));
+        let is_cause = |set: &Vec<String>| {
+            set.len() == self.cause.len() && set.iter().all(|key| self.cause.contains(key))
+        };
         let mut cells = finding.slow.iter().chain(&finding.fast).chain(&finding.cells);
         let is_workload = |name: &String| {
-            finding.workload.strip_prefix(name).is_some_and(|case| case.is_empty() || case.starts_with('/'))
+            finding
+                .workload
+                .strip_prefix(name)
+                .is_some_and(|case| case.is_empty() || case.starts_with('/'))
         };
         self.kind.is_none_or(|kind| kind == finding.kind)
             && self.workload.as_ref().is_none_or(is_workload)
-            && self.cell.as_ref().is_none_or(|own| cells.any(|id| id == own || id.split(':').next() == Some(own)))
-            && (self.cause.is_empty() || is_cause(&finding.cause.settings) || finding.cause.alternatives.iter().any(is_cause))
+            && self
+                .cell
+                .as_ref()
+                .is_none_or(|own| cells.any(|id| id == own || id.split(':').next() == Some(own)))
+            && (self.cause.is_empty()
+                || is_cause(&finding.cause.settings)
+                || finding.cause.alternatives.iter().any(is_cause))
     }
 }
 

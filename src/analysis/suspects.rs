@@ -49,12 +49,14 @@ impl Suspect {
     }
 
     fn may_stand_for(&self, other: &Suspect) -> bool {
-        self.may_fail() || (!other.may_fail() && (self.kind == other.kind || self.kind == Kind::Inversion))
+        self.may_fail()
+            || (!other.may_fail() && (self.kind == other.kind || self.kind == Kind::Inversion))
     }
 
     /// The most that this suspect, or an echo, shows with only changes that `other` has too.
     fn part_of(&self, other: &Suspect) -> Option<f64> {
-        let is_inside = |own: &&Suspect| own.deltas.iter().all(|delta| other.deltas.contains(delta));
+        let is_inside =
+            |own: &&Suspect| own.deltas.iter().all(|delta| other.deltas.contains(delta));
         let inside = [self].into_iter().chain(&self.echoes).filter(is_inside);
         inside.map(|own| own.effect).reduce(f64::max).filter(|_| self.may_stand_for(other))
     }
@@ -102,15 +104,23 @@ pub fn find(cells: &[Surveyed], space: &Space, threshold: f64) -> Vec<Suspect> {
 pub fn group(suspects: Vec<Suspect>) -> Vec<Suspect> {
     let mut groups: Vec<Suspect> = Vec::new();
     for mut suspect in suspects {
-        let parts = groups.iter().enumerate().filter_map(|(at, g)| Some((at, g.part_of(&suspect)?)));
+        let parts =
+            groups.iter().enumerate().filter_map(|(at, g)| Some((at, g.part_of(&suspect)?)));
         let parts: Vec<(usize, f64)> = parts.collect();
         let needed = EXPLAINS * suspect.effect;
-        let enough: Vec<usize> = parts.iter().filter(|part| part.1 >= needed).map(|part| part.0).collect();
-        let is_single = |at: &usize| groups[*at].deltas.len() == 1 && suspect.may_stand_for(&groups[*at]);
-        let same_key = groups.iter().position(|group| match (&group.deltas[..], &suspect.deltas[..]) {
-            ([a], [b]) => a.family() == b.family() && group.kind == suspect.kind && group.may_stand_for(&suspect),
-            _ => false,
-        });
+        let enough: Vec<usize> =
+            parts.iter().filter(|part| part.1 >= needed).map(|part| part.0).collect();
+        let is_single =
+            |at: &usize| groups[*at].deltas.len() == 1 && suspect.may_stand_for(&groups[*at]);
+        let same_key =
+            groups.iter().position(|group| match (&group.deltas[..], &suspect.deltas[..]) {
+                ([a], [b]) => {
+                    a.family() == b.family()
+                        && group.kind == suspect.kind
+                        && group.may_stand_for(&suspect)
+                }
+                _ => false,
+            });
 
         if enough.len() > 1 && enough.iter().all(is_single) {
             // Each does it alone and together they do no more: one effect with alternative causes.

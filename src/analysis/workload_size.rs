@@ -16,7 +16,9 @@ pub enum Size {
 /// What the run would have taken with a CPU to itself.
 pub fn undisturbed(sample: &Sample) -> Seconds {
     match sample.runnable {
-        Some(runnable) => Seconds((sample.cpu.0 + (sample.wall.0 - runnable.0).max(0.0)).min(sample.wall.0)),
+        Some(runnable) => {
+            Seconds((sample.cpu.0 + (sample.wall.0 - runnable.0).max(0.0)).min(sample.wall.0))
+        }
         None => sample.wall,
     }
 }
@@ -29,7 +31,8 @@ pub fn is_plainly_real(sample: &Sample) -> bool {
 /// `empty` is what a program that does nothing takes.
 pub fn of(runs: &[Sample], empty: Seconds) -> Size {
     let least = |of: &dyn Fn(&Sample) -> f64| runs.iter().map(of).fold(f64::INFINITY, f64::min);
-    let (cost, [nothing, start_up, small]) = match runs.first().and_then(|run| run.figure.as_ref()) {
+    let (cost, [nothing, start_up, small]) = match runs.first().and_then(|run| run.figure.as_ref())
+    {
         None => {
             let limits = [empty.0 * 1.5, (empty.0 * 3.0).max(0.003), (empty.0 * 10.0).max(0.02)];
             (least(&|run| undisturbed(run).0), limits)

@@ -26,9 +26,10 @@ pub fn stripped_size(bytes: &[u8], level: &str) -> Bytes {
         _ => name.starts_with(".debug_") && level != "none",
     };
     let file = object::File::parse(bytes).ok().filter(|file| file.format() == BinaryFormat::Elf);
-    let removed = file.iter().flat_map(Object::sections).filter_map(|section| {
+    let removed = file.iter().flat_map(|file| file.sections()).filter_map(|section| {
         let name = section.name().ok().filter(|name| goes(name))?;
         Some(section.file_range()?.1 + SECTION_HEADER + name.len() as u64 + 1)
     });
-    Bytes((bytes.len() as u64).saturating_sub(removed.sum()))
+    let removed: u64 = removed.sum();
+    Bytes((bytes.len() as u64).saturating_sub(removed))
 }

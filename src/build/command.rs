@@ -137,7 +137,9 @@ impl Builder for CommandBuilder<'_> {
         let header = self.store.slot()?.join("padding.h");
         let bytes = 16 * (1 + seed % 256);
         let padding = [".text", ".text.startup"].map(|section| {
-            format!("__asm__(\".pushsection {section},\\\"ax\\\"\\n.skip {bytes}\\n.popsection\");\n")
+            format!(
+                "__asm__(\".pushsection {section},\\\"ax\\\"\\n.skip {bytes}\\n.popsection\");\n"
+            )
         });
         fs::write(&header, format!("#ifndef __ASSEMBLER__\n{}#endif\n", padding.concat()))?;
         let flags = ["-include".to_owned(), header.to_string_lossy().into_owned()];

@@ -23,8 +23,10 @@ impl Repository {
     }
 
     pub fn resolve(&self, name: &str) -> Result<BaseRevision> {
-        let query = |arguments: &[&str]| output_of(git(&self.root).arg("rev-parse").args(arguments));
-        if let Ok(commit) = query(&["--verify", "--end-of-options", &format!("{name}^{{commit}}")]) {
+        let query =
+            |arguments: &[&str]| output_of(git(&self.root).arg("rev-parse").args(arguments));
+        if let Ok(commit) = query(&["--verify", "--end-of-options", &format!("{name}^{{commit}}")])
+        {
             return Ok(BaseRevision { name: name.into(), commit: commit.trim().into() });
         }
         if query(&["--is-shallow-repository"])?.trim() == "true" {
@@ -71,9 +73,9 @@ fn export(repository: &Path, commit: &str, place: &Path, indexes: &Path) -> Resu
     for (commit, path) in submodules.filter_map(|entry| entry.split_once('\t')) {
         // One that the user has not checked out is not needed for the head either.
         if repository.join(path).join(".git").exists() {
-            export(&repository.join(path), commit, &place.join(path), indexes).with_context(|| {
-                format!("the submodule `{path}` lacks commit {commit}. Run `git fetch` in it")
-            })?;
+            export(&repository.join(path), commit, &place.join(path), indexes).with_context(
+                || format!("the submodule `{path}` lacks commit {commit}. Run `git fetch` in it"),
+            )?;
         }
     }
     Ok(())

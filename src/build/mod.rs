@@ -33,7 +33,12 @@ pub trait Builder {
     fn relink(&mut self, artifact: &Artifact, seed: u32) -> Result<Artifact>;
 
     /// Lets later recipes for `target` be screened. `profile` samples its baseline.
-    fn prepare_screening(&mut self, _target: &Target, _profile: &mut dyn FnMut() -> Option<Profile>) {}
+    fn prepare_screening(
+        &mut self,
+        _target: &Target,
+        _profile: &mut dyn FnMut() -> Option<Profile>,
+    ) {
+    }
 }
 
 /// Where each workload of a target spends its time, by the baseline artifact's `packages`.

@@ -60,8 +60,13 @@ mod tests {
 
     #[test]
     fn words_stay_words_in_any_quoting() {
-        assert_eq!(arguments("cc {flags} -o {out}"), ["cc", "-O2", "-DA=\"it's $x\"", "-o", "/a b/it's"]);
-        for template in ["X={flags} {out}.so", "X=\"{flags}\" \"{out}.so\"", "'X={flags}' '{out}.so'"] {
+        assert_eq!(
+            arguments("cc {flags} -o {out}"),
+            ["cc", "-O2", "-DA=\"it's $x\"", "-o", "/a b/it's"]
+        );
+        for template in
+            ["X={flags} {out}.so", "X=\"{flags}\" \"{out}.so\"", "'X={flags}' '{out}.so'"]
+        {
             let [variable, out] = &arguments(template)[..] else { panic!("{template}") };
             assert_eq!(shlex::split(&variable[2..]).unwrap(), ["-O2", "-DA=\"it's $x\""]);
             assert_eq!(out, "/a b/it's.so");

@@ -273,7 +273,10 @@ fn first_filled<T>(own: Vec<T>, fallback: Vec<T>) -> Vec<T> {
 
 impl WorkloadOptions {
     pub fn names_targets(&self) -> bool {
-        self.lib || [&self.bin, &self.example, &self.bench, &self.test].iter().any(|names| !names.is_empty())
+        self.lib
+            || [&self.bin, &self.example, &self.bench, &self.test]
+                .iter()
+                .any(|names| !names.is_empty())
     }
 
     /// These options, with `fallback`'s wherever they say nothing.
@@ -358,5 +361,9 @@ impl GeneralOptions {
 }
 
 pub fn spell<'a>(options: impl IntoIterator<Item = (&'a str, Option<String>)>) -> Vec<String> {
-    options.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?])).flatten().collect()
+    options
+        .into_iter()
+        .filter_map(|(name, value)| Some([name.to_owned(), value?]))
+        .flatten()
+        .collect()
 }

@@ -19,10 +19,13 @@ impl CellReader {
         let has_commands = config.cells.iter().any(|cell| cell.get_ref().is_table());
         if general.build.is_none() && general.run.is_none() && !has_commands {
             let profile = general.profile.as_deref().unwrap_or("release");
-            return Ok(CellReader::Cargo { baseline: if profile == "debug" { "dev" } else { profile }.into() });
+            return Ok(CellReader::Cargo {
+                baseline: if profile == "debug" { "dev" } else { profile }.into(),
+            });
         }
         let (build, run) = (general.build.clone(), general.run.clone());
-        let plain = CellReader::Command { build: build.clone(), run: run.clone(), declared: Vec::new() };
+        let plain =
+            CellReader::Command { build: build.clone(), run: run.clone(), declared: Vec::new() };
         let declared = plain.matrix(config)?.cells.into_iter().filter_map(|cell| match cell {
             Cell::Command(cell) => Some(cell),
             Cell::Cargo(_) => None,
@@ -33,18 +36,25 @@ impl CellReader {
     pub fn cell(&self, text: &str) -> Result<Cell> {
         let (build, run, declared) = match self {
             CellReader::Cargo { baseline } => {
-                ensure!(!text.contains(":-"), "`{text}` looks like compiler flags, which need `--build COMMAND`");
+                ensure!(
+                    !text.contains(":-"),
+                    "`{text}` looks like compiler flags, which need `--build COMMAND`"
+                );
                 return CargoCell::parse(text, baseline).map(Cell::Cargo);
             }
             CellReader::Command { build, run, declared } => (build, run, declared),
         };
         let own = CommandCell::parse(text)?;
         let family = own.name.split('+').next().unwrap_or_default();
-        checked(match declared.iter().find(|known| known.name == own.name || known.name == family) {
-            Some(known) if !text.contains(':') => known.clone(),
-            Some(known) => CommandCell { build: known.build.clone(), run: known.run.clone(), ..own },
-            None => CommandCell { build: build.clone(), run: run.clone(), ..own },
-        })
+        checked(
+            match declared.iter().find(|known| known.name == own.name || known.name == family) {
+                Some(known) if !text.contains(':') => known.clone(),
+                Some(known) => {
+                    CommandCell { build: known.build.clone(), run: known.run.clone(), ..own }
+                }
+                None => CommandCell { build: build.clone(), run: run.clone(), ..own },
+            },
+        )
     }
 
     fn entry(&self, entry: &toml::Value) -> Result<Cell> {
@@ -54,7 +64,8 @@ impl CellReader {
         let table: CellTable = entry.clone().try_into()?;
         let own = CommandCell::parse(&format!("{}:{}", table.name, shell_words(&table.flags)))?;
         // A cell that only runs something, and takes no flags, has nothing to build.
-        let only_runs = table.run.as_ref().is_some_and(|run| !run.contains("{out}") && !run.contains("{dir}"));
+        let only_runs =
+            table.run.as_ref().is_some_and(|run| !run.contains("{out}") && !run.contains("{dir}"));
         let build = table.build.or(build.clone().filter(|_| !only_runs));
         checked(CommandCell { build, run: table.run.or(run.clone()), ..own })
     }
@@ -62,10 +73,14 @@ impl CellReader {
     fn matrix(&self, file: &MatrixFile) -> Result<Matrix> {
         let mut matrix = Matrix::default();
         for entry in &file.cells {
-            matrix.cells.push(self.entry(entry.get_ref()).with_context(|| file.source.at(entry.span()))?);
+            matrix
+                .cells
+                .push(self.entry(entry.get_ref()).with_context(|| file.source.at(entry.span()))?);
         }
         for text in &file.alone {
-            if let Cell::Cargo(cell) = self.cell(text.get_ref()).with_context(|| file.source.at(text.span()))? {
+            if let Cell::Cargo(cell) =
+                self.cell(text.get_ref()).with_context(|| file.source.at(text.span()))?
+            {
                 matrix.alone.push(cell);
             }
         }
@@ -87,10 +102,14 @@ impl CellReader {
     fn named_matrix(&self, name: &str, directory: &Path) -> Result<(Matrix, Origin)> {
         let (source, origin) = match PRESETS.iter().find(|(preset, _)| *preset == name) {
             Some(_) if matches!(self, CellReader::Command { .. }) => {
-                bail!("the matrix `{name}` is for cargo. With a build command, name cells with `--cell NAME:FLAGS`.")
+                bail!(
+                    "the matrix `{name}` is for cargo. With a build command, name cells with `--cell NAME:FLAGS`."
+                )
             }
             Some((_, text)) => (Source::new(name, text), Origin::Preset),
-            None if directory.join(name).exists() => (Source::read(&directory.join(name))?, Origin::User),
+            None if directory.join(name).exists() => {
+                (Source::read(&directory.join(name))?, Origin::User)
+            }
             None => bail!(
                 "the matrix `{name}` is neither a file nor one of quick, standard and full.{}",
                 did_you_mean(name, PRESETS.map(|(preset, _)| preset))
@@ -100,13 +119,21 @@ impl CellReader {
     }
 
     /// The command line's choice of cells replaces the file's whole.
-    pub fn plan(&self, options: &Options, config: &Config, space: &Space, can_abort: bool) -> Result<Vec<PlannedCell>> {
+    pub fn plan(
+        &self,
+        options: &Options,
+        config: &Config,
+        space: &Space,
+        can_abort: bool,
+    ) -> Result<Vec<PlannedCell>> {
         let mut own = Matrix {
             cells: options.cell.iter().map(|text| self.cell(text)).collect::<Result<_>>()?,
             axes: options.axis.iter().map(|text| Axis::parse(text)).collect::<Result<_>>()?,
             ..Matrix::default()
         };
-        let is_empty = |matrix: &Matrix| matrix.cells.is_empty() && matrix.axes.is_empty() && matrix.alone.is_empty();
+        let is_empty = |matrix: &Matrix| {
+            matrix.cells.is_empty() && matrix.axes.is_empty() && matrix.alone.is_empty()
+        };
         let in_file = self.matrix(&config.matrix)?;
         let mut name = options.general.matrix.as_deref().map(|name| (name, Path::new("")));
         if is_empty(&own) && name.is_none() {
@@ -137,12 +164,18 @@ impl CellReader {
 
 fn checked(cell: CommandCell) -> Result<Cell> {
     let name = &cell.name;
-    ensure!(cell.build.is_some() || cell.run.is_some(), "the cell `{name}` needs a `build` or a `run` command");
+    ensure!(
+        cell.build.is_some() || cell.run.is_some(),
+        "the cell `{name}` needs a `build` or a `run` command"
+    );
     ensure!(
         cell.run.is_some() || cell.has_placeholder("out"),
         "the build command must write its program to {{out}}, as in `cc {{flags}} main.c -o {{out}}`"
     );
     let has_place = |flag| cell.has_placeholder("flags") || cell.variable(flag).is_some();
-    ensure!(cell.flags.iter().all(has_place), "the command for `{name}` has no {{flags}}, so its flags would do nothing");
+    ensure!(
+        cell.flags.iter().all(has_place),
+        "the command for `{name}` has no {{flags}}, so its flags would do nothing"
+    );
     Ok(Cell::Command(cell))
 }

@@ -107,8 +107,13 @@ impl Source {
     fn table(&self, keys: &[&str]) -> Result<Spanned<DeTable<'_>>> {
         let mut table = DeTable::parse(&self.text).map_err(|error| self.fault(&error))?;
         let format = table.get_ref().get("format").and_then(|value| value.get_ref().as_integer());
-        if let Some(format) = format.filter(|format| format.as_str().parse::<u32>().is_ok_and(|n| n > FORMAT)) {
-            bail!("{} has format {format}, and this flagmatrix reads {FORMAT}. Upgrade flagmatrix.", self.name);
+        if let Some(format) =
+            format.filter(|format| format.as_str().parse::<u32>().is_ok_and(|n| n > FORMAT))
+        {
+            bail!(
+                "{} has format {format}, and this flagmatrix reads {FORMAT}. Upgrade flagmatrix.",
+                self.name
+            );
         }
         self.check_keys(table.get_mut(), keys)?;
         Ok(table)
@@ -138,20 +143,27 @@ impl Source {
                     }
                 }
             }
-            let is_repeat = table.insert(Spanned::new(span.clone(), name.clone().into()), value).is_some();
+            let is_repeat =
+                table.insert(Spanned::new(span.clone(), name.clone().into()), value).is_some();
             ensure!(!is_repeat, "{}: `{name}` is given twice", self.at(span));
         }
         Ok(())
     }
 
     fn part<T: DeserializeOwned>(&self, table: &Spanned<DeTable>) -> Result<T> {
-        T::deserialize(toml::de::Deserializer::from(table.clone())).map_err(|error| self.fault(&error))
+        T::deserialize(toml::de::Deserializer::from(table.clone()))
+            .map_err(|error| self.fault(&error))
     }
 
     fn fault(&self, error: &toml::de::Error) -> anyhow::Error {
         let span = error.span().unwrap_or_default();
-        let start = self.text.get(..span.start).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);
-        let line: String = self.text[start..].lines().next().unwrap_or_default().chars().take(100).collect();
+        let start = self
+            .text
+            .get(..span.start)
+            .and_then(|before| before.rfind('\n'))
+            .map_or(0, |at| at + 1);
+        let line: String =
+            self.text[start..].lines().next().unwrap_or_default().chars().take(100).collect();
         anyhow!("{}: {}\n    {}", self.at(span), error.message(), line.trim())
     }
 }
@@ -166,7 +178,12 @@ impl MatrixFile {
 impl Config {
     pub fn load(path: &Path) -> Result<Config> {
         let source = Source::read(path)?;
-        let keys = [keys_of::<GeneralOptions>(), keys_of::<WorkloadOptions>(), keys_of::<MatrixFile>(), keys_of::<Lists>()];
+        let keys = [
+            keys_of::<GeneralOptions>(),
+            keys_of::<WorkloadOptions>(),
+            keys_of::<MatrixFile>(),
+            keys_of::<Lists>(),
+        ];
         let table = source.table(&keys.concat())?;
         let directory = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
         let mut config = Config {
@@ -176,16 +193,28 @@ impl Config {
             lists: source.part(&table)?,
             directory: Some(directory.clone()),
         };
-        let anchor = |path: &mut Option<PathBuf>| *path = path.take().map(|path| directory.join(path));
+        let anchor =
+            |path: &mut Option<PathBuf>| *path = path.take().map(|path| directory.join(path));
         anchor(&mut config.general.out);
         for workload in config.lists.workload.iter_mut().chain([&mut config.defaults]) {
             anchor(&mut workload.stdin);
             anchor(&mut workload.cwd);
         }
         for accept in &config.lists.accept {
-            ensure!(!accept.reason.trim().is_empty(), "{}: each [[accept]] needs a reason", source.name);
-            let is_narrow = accept.kind.is_some() || accept.workload.is_some() || accept.cell.is_some() || !accept.cause.is_empty();
-            ensure!(is_narrow, "{}: each [[accept]] needs a kind, workload, cell or cause", source.name);
+            ensure!(
+                !accept.reason.trim().is_empty(),
+                "{}: each [[accept]] needs a reason",
+                source.name
+            );
+            let is_narrow = accept.kind.is_some()
+                || accept.workload.is_some()
+                || accept.cell.is_some()
+                || !accept.cause.is_empty();
+            ensure!(
+                is_narrow,
+                "{}: each [[accept]] needs a kind, workload, cell or cause",
+                source.name
+            );
         }
         Ok(config)
     }
@@ -202,7 +231,12 @@ fn keys_of<T: DeserializeOwned>() -> &'static [&'static str] {
             Err(de::Error::custom("only the keys are wanted"))
         }
 
-        fn deserialize_struct<V: de::Visitor<'de>>(self, _: &str, keys: &'static [&str], visitor: V) -> Result<V::Value, Self::Error> {
+        fn deserialize_struct<V: de::Visitor<'de>>(
+            self,
+            _: &str,
+            keys: &'static [&str],
+            visitor: V,
+        ) -> Result<V::Value, Self::Error> {
             *self.0 = keys;
             self.deserialize_any(visitor)
         }

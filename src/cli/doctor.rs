@@ -24,7 +24,10 @@ pub fn run(path: &Path) -> Result<ExitStatus> {
         gap(format!("{error:#}"), "install or update Rust with rustup, or build with `--build`")
     });
     let checks = [
-        ("toolchain", toolchain.as_ref().map(|found| found.description().to_owned()).map_err(Clone::clone)),
+        (
+            "toolchain",
+            toolchain.as_ref().map(|found| found.description().to_owned()).map_err(Clone::clone),
+        ),
         ("sampling", inspect::sampling_allowed().map(|()| "allowed".into())),
         ("relinking", relinking(toolchain.as_ref().ok())),
         ("disk", disk(&directory)),
@@ -32,7 +35,9 @@ pub fn run(path: &Path) -> Result<ExitStatus> {
     ];
     let line = |(name, check): &(&str, Check)| match check {
         Ok(state) => format!("ok       {name}: {state}"),
-        Err(Unavailable { reason, remedy }) => format!("problem  {name}: {reason}\n         remedy: {remedy}"),
+        Err(Unavailable { reason, remedy }) => {
+            format!("problem  {name}: {reason}\n         remedy: {remedy}")
+        }
     };
     print(&report::plain(&checks.iter().map(line).collect::<Vec<_>>().join("\n")));
     Ok(if toolchain.is_ok() { ExitStatus::Clean } else { ExitStatus::CouldNotMeasure })
@@ -43,12 +48,19 @@ fn gap(reason: impl Into<String>, remedy: &str) -> Unavailable {
 }
 
 fn relinking(toolchain: Option<&Toolchain>) -> Check {
-    let on_path = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>();
+    let on_path =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>();
     let mut places = toolchain.map(Toolchain::lld_directory).into_iter().chain(on_path);
     match places.any(|place| place.join("ld.lld").exists()) {
-        _ if !sys::LINUX => Err(gap("code placement is checked only on Linux", "confirm findings under 2x on Linux")),
+        _ if !sys::LINUX => Err(gap(
+            "code placement is checked only on Linux",
+            "confirm findings under 2x on Linux",
+        )),
         true => Ok("lld is there to check code placement".into()),
-        false => Err(gap("there is no lld, so code placement can't be checked", "install lld, or use a toolchain from rustup")),
+        false => Err(gap(
+            "there is no lld, so code placement can't be checked",
+            "install lld, or use a toolchain from rustup",
+        )),
     }
 }
 
@@ -69,10 +81,14 @@ fn noise() -> Check {
         black_box((0..2_000_000u64).fold(1u64, |state, n| black_box(state.wrapping_mul(31) ^ n)));
         began.elapsed().as_secs_f64().ln()
     };
-    let percent = stats::run_to_run_noise(&[(0..60).map(spin).collect()]).unwrap_or(0.0).exp_m1() * 100.0;
+    let percent =
+        stats::run_to_run_noise(&[(0..60).map(spin).collect()]).unwrap_or(0.0).exp_m1() * 100.0;
     let state = format!("a fixed loop varies by {percent:.1}% from run to run");
     match percent <= QUIET {
         true => Ok(state),
-        false => Err(gap(state, "verdicts stay sound but take longer: close busy programs, or raise `--threshold`")),
+        false => Err(gap(
+            state,
+            "verdicts stay sound but take longer: close busy programs, or raise `--threshold`",
+        )),
     }
 }

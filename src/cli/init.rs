@@ -31,7 +31,8 @@ const CLOSING: &str = r#"
 pub fn run(path: &Path) -> Result<ExitStatus> {
     let directory = directory_of(path)?;
     let project = Project::load(&directory)?;
-    let targets: Vec<_> = project.default_packages().into_iter().flat_map(Project::targets_of).collect();
+    let targets: Vec<_> =
+        project.default_packages().into_iter().flat_map(Project::targets_of).collect();
     let text = contents(&targets, project.metadata.packages.len() > 1);
     write_new(&directory.join(FILE_NAME), &text)?;
     Ok(ExitStatus::Clean)
@@ -39,7 +40,8 @@ pub fn run(path: &Path) -> Result<ExitStatus> {
 
 pub fn write_new(file: &Path, text: &str) -> Result<()> {
     anyhow::ensure!(!file.exists(), "{} exists already. Remove it to start again.", file.display());
-    let written = std::fs::File::create_new(file).and_then(|mut new| new.write_all(text.as_bytes()));
+    let written =
+        std::fs::File::create_new(file).and_then(|mut new| new.write_all(text.as_bytes()));
     written.with_context(|| format!("could not write {}", file.display()))?;
     print(&plain(&format!("wrote {}", file.display())));
     Ok(())
@@ -47,14 +49,22 @@ pub fn write_new(file: &Path, text: &str) -> Result<()> {
 
 /// Binaries and benchmarks are switched on. Examples are too, where there is nothing else.
 fn contents(targets: &[Target], with_package: bool) -> String {
-    let is_made_to_run = |target: &Target| matches!(target.kind, TargetKind::Bin | TargetKind::Bench);
+    let is_made_to_run =
+        |target: &Target| matches!(target.kind, TargetKind::Bin | TargetKind::Bench);
     let has_such = targets.iter().any(is_made_to_run);
     let quoted = |text: &str| toml::Value::from(text).to_string();
     let mut text = OPENING.to_owned();
     for target in targets.iter().filter(|target| target.kind != TargetKind::Lib) {
-        let is_ambiguous = targets.iter().any(|t| t.name == target.name && t != target && t.kind != TargetKind::Lib);
-        let prefix = if is_ambiguous { format!("{}-{}-", target.package, target.kind.option()) } else { String::new() };
-        let mut lines = vec!["[[workload]]".to_owned(), format!("name = {}", quoted(&(prefix + &target.name)))];
+        let is_ambiguous = targets
+            .iter()
+            .any(|t| t.name == target.name && t != target && t.kind != TargetKind::Lib);
+        let prefix = if is_ambiguous {
+            format!("{}-{}-", target.package, target.kind.option())
+        } else {
+            String::new()
+        };
+        let mut lines =
+            vec!["[[workload]]".to_owned(), format!("name = {}", quoted(&(prefix + &target.name)))];
         lines.extend(with_package.then(|| format!("package = {}", quoted(&target.package))));
         lines.push(format!("{} = {}", target.kind.option(), quoted(&target.name)));
         let is_on = is_made_to_run(target) || (!has_such && target.kind == TargetKind::Example);

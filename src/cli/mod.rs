@@ -64,13 +64,21 @@ fn parse() -> Cli {
 fn dispatch(cli: Cli) -> Result<ExitStatus, Fault> {
     match cli.command {
         Command::Scan { options } => scan::run(options, Task::Scan),
-        Command::Explain { slow, fast, options } => scan::run(options, Task::Explain { slow, fast }),
+        Command::Explain { slow, fast, options } => {
+            scan::run(options, Task::Explain { slow, fast })
+        }
         Command::Compare { base, options } => scan::run(options, Task::Compare { base }),
         Command::Report { results, out, format } => {
             let loaded = results.iter().map(|path| report::load(path)).collect::<Result<_, _>>()?;
             let result = report::merge(loaded)?;
-            let beside = || results[0].parent().filter(|_| results.len() == 1 && results[0].ends_with("result.json"));
-            let out = out.or(beside().map(|parent| parent.join("."))).unwrap_or("flagmatrix-report".into());
+            let beside = || {
+                results[0]
+                    .parent()
+                    .filter(|_| results.len() == 1 && results[0].ends_with("result.json"))
+            };
+            let out = out
+                .or(beside().map(|parent| parent.join(".")))
+                .unwrap_or("flagmatrix-report".into());
             output::publish(&result, &[], &report::ReportDir::open(&out)?, format)?;
             Ok(exit_status(&result))
         }

@@ -17,7 +17,12 @@ pub fn say(text: &str) {
 }
 
 /// The result is printed even if it can't be saved.
-pub fn publish(result: &ScanResult, logs: &[(String, String)], out: &ReportDir, format: Format) -> Result<()> {
+pub fn publish(
+    result: &ScanResult,
+    logs: &[(String, String)],
+    out: &ReportDir,
+    format: Format,
+) -> Result<()> {
     let page = out.write(result, logs);
     print(&match format {
         Format::Human => report::terminal(result),
@@ -28,6 +33,10 @@ pub fn publish(result: &ScanResult, logs: &[(String, String)], out: &ReportDir, 
     let page = page?;
     let here = std::env::current_dir().unwrap_or_default();
     let line = format!("report: {}", page.strip_prefix(here).unwrap_or(&page).display());
-    if format == Format::Human { print(&report::plain(&line)) } else { say(&line) }
+    if format == Format::Human {
+        print(&report::plain(&line))
+    } else {
+        say(&line)
+    }
     Ok(())
 }

@@ -11,7 +11,8 @@ pub struct Progress {
 
 impl Progress {
     pub fn new() -> Progress {
-        let style = ProgressStyle::with_template("{bar:24} {pos:>3}/{len:<3} {eta:>3} left  {wide_msg}");
+        let style =
+            ProgressStyle::with_template("{bar:24} {pos:>3}/{len:<3} {eta:>3} left  {wide_msg}");
         Progress { bar: ProgressBar::new(1).with_style(style.expect("a valid template")) }
     }
 

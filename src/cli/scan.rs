@@ -36,30 +36,49 @@ pub fn run(mut options: Box<Options>, task: Task) -> Result<ExitStatus, Fault> {
     let could_not_measure = |error| Fault { status: ExitStatus::CouldNotMeasure, error };
     let named_out = setup.general.out.as_deref().map(ReportDir::open).transpose()?;
     let target_directory = setup::target_directory(setup.project.as_ref(), &setup.directory);
-    let store = Store::open(&target_directory, || say("waiting for another scan of this project to end"));
+    let store =
+        Store::open(&target_directory, || say("waiting for another scan of this project to end"));
     let store = store.map_err(could_not_measure)?;
     let out = named_out.map_or_else(|| ReportDir::open(&store.root().join("report")), Ok)?;
 
-    let mut outcome = measure(&mut setup, &store, base.as_ref(), began).map_err(could_not_measure)?;
+    let mut outcome =
+        measure(&mut setup, &store, base.as_ref(), began).map_err(could_not_measure)?;
     describe(&mut outcome.result, &setup);
     outcome.result.base = base.map(|(revision, _)| revision);
-    output::publish(&outcome.result, &outcome.logs, &out, options.format).map_err(could_not_measure)?;
+    output::publish(&outcome.result, &outcome.logs, &out, options.format)
+        .map_err(could_not_measure)?;
     Ok(if outcome.usage_error { ExitStatus::Usage } else { exit_status(&outcome.result) })
 }
 
-fn measure(setup: &mut Setup, store: &Store, base: Option<&(BaseRevision, Repository)>, began: Instant) -> Result<Outcome> {
+fn measure(
+    setup: &mut Setup,
+    store: &Store,
+    base: Option<&(BaseRevision, Repository)>,
+    began: Instant,
+) -> Result<Outcome> {
     watchdog::start().context("could not start a second flagmatrix process")?;
     let check_out = |(revision, repository): &(BaseRevision, Repository)| {
         let manifests = setup.project.as_ref().map(Project::manifests).unwrap_or_default();
-        let manifest_directory = setup.project.as_ref().and_then(|_| setup.directory.ancestors().find(|d| d.join("Cargo.toml").is_file()));
-        repository.check_out(&revision.commit, manifest_directory.unwrap_or(&setup.directory), &manifests, store)
+        let manifest_directory = setup
+            .project
+            .as_ref()
+            .and_then(|_| setup.directory.ancestors().find(|d| d.join("Cargo.toml").is_file()));
+        repository.check_out(
+            &revision.commit,
+            manifest_directory.unwrap_or(&setup.directory),
+            &manifests,
+            store,
+        )
     };
     let base_directory = base.map(check_out).transpose().context("could not check the base out")?;
     let base_project = base_project(setup, base_directory.as_ref())?;
 
     let (request, general) = (&setup.request, &setup.general);
     let (builder, root): (Box<dyn Builder>, _) = match &setup.project {
-        None => (Box::new(CommandBuilder::new(store, setup.directory.clone(), base_directory)), &*setup.directory),
+        None => (
+            Box::new(CommandBuilder::new(store, setup.directory.clone(), base_directory)),
+            &*setup.directory,
+        ),
         Some(project) => {
             let options = CargoOptions {
                 features: general.features.clone(),
@@ -69,7 +88,16 @@ fn measure(setup: &mut Setup, store: &Store, base: Option<&(BaseRevision, Reposi
                 offline: general.offline,
             };
             let baseline = CargoCell::bare(&setup.profile);
-            (Box::new(CargoBuilder::new(store, project, base_project.as_ref(), options, baseline)?), project.root())
+            (
+                Box::new(CargoBuilder::new(
+                    store,
+                    project,
+                    base_project.as_ref(),
+                    options,
+                    baseline,
+                )?),
+                project.root(),
+            )
         }
     };
     let progress = Progress::new();
@@ -82,12 +110,17 @@ fn measure(setup: &mut Setup, store: &Store, base: Option<&(BaseRevision, Reposi
 fn base_project(setup: &mut Setup, directory: Option<&PathBuf>) -> Result<Option<Project>> {
     let Some(directory) = directory else { return Ok(None) };
     let has_crate = setup.project.is_some() && directory.join("Cargo.toml").is_file();
-    let project = has_crate.then(|| Project::load(directory)).transpose().context("the base does not build")?;
+    let project = has_crate
+        .then(|| Project::load(directory))
+        .transpose()
+        .context("the base does not build")?;
     let packages = project.iter().flat_map(|project| &project.metadata.packages);
     let present: Vec<_> = packages.flat_map(Project::targets_of).collect();
     let is_absent = |target: &Target| match target.kind {
         TargetKind::Command => !directory.is_dir(),
-        _ => !present.iter().any(|old| (old.kind, &old.name, &old.package) == (target.kind, &target.name, &target.package)),
+        _ => !present.iter().any(|old| {
+            (old.kind, &old.name, &old.package) == (target.kind, &target.name, &target.package)
+        }),
     };
     let targets = setup.request.workloads.iter().map(|workload| workload.target.clone());
     setup.request.absent_on_base = targets.filter(is_absent).collect();
@@ -95,7 +128,8 @@ fn base_project(setup: &mut Setup, directory: Option<&PathBuf>) -> Result<Option
 }
 
 fn describe(result: &mut ScanResult, setup: &Setup) {
-    let packages: Vec<_> = setup.request.workloads.iter().map(|workload| &workload.target.package).collect();
+    let packages: Vec<_> =
+        setup.request.workloads.iter().map(|workload| &workload.target.package).collect();
     result.subject = match packages[0] {
         only if !only.is_empty() && packages.iter().all(|other| *other == only) => only.clone(),
         _ => setup.directory.file_name().unwrap_or_default().to_string_lossy().into_owned(),
@@ -123,7 +157,11 @@ fn dry_run(setup: &Setup, format: Format) {
     }));
     lines.push(format!("workloads: {}", request.workloads.len()));
     lines.extend(request.workloads.iter().map(|workload| {
-        let cases = if workload.target.kind == TargetKind::Bench { "  (its cases are listed once it is built)" } else { "" };
+        let cases = if workload.target.kind == TargetKind::Bench {
+            "  (its cases are listed once it is built)"
+        } else {
+            ""
+        };
         format!("  {}: {}{cases}", workload.name, workload.command())
     }));
     print(&report::plain(&lines.join("\n")));

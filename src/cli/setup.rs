@@ -32,21 +32,31 @@ pub struct Setup {
 
 /// The directory that `path` names, which may be a manifest.
 pub fn directory_of(path: &Path) -> Result<PathBuf> {
-    let real = std::fs::canonicalize(path).with_context(|| format!("there is nothing at {}", path.display()))?;
+    let real = std::fs::canonicalize(path)
+        .with_context(|| format!("there is nothing at {}", path.display()))?;
     let is_manifest = real.is_file() && real.ends_with("Cargo.toml");
-    ensure!(real.is_dir() || is_manifest, "{} is not a directory. Arguments for the workload go after `--`.", path.display());
+    ensure!(
+        real.is_dir() || is_manifest,
+        "{} is not a directory. Arguments for the workload go after `--`.",
+        path.display()
+    );
     Ok(real.parent().filter(|_| is_manifest).unwrap_or(&real).to_owned())
 }
 
 /// Where the builds of `directory` go, by way of `flagmatrix/` inside it.
 pub fn target_directory(project: Option<&Project>, directory: &Path) -> PathBuf {
-    project.map_or(directory.join("target"), |project| project.metadata.target_directory.clone().into())
+    project.map_or(directory.join("target"), |project| {
+        project.metadata.target_directory.clone().into()
+    })
 }
 
 pub fn load_config(named: Option<&Path>, directory: &Path) -> Result<Config> {
     let has = |directory: &&Path, name| directory.join(name).is_file();
     let beside_manifest = directory.ancestors().find(|d| has(d, "Cargo.toml"));
-    let home = [Some(directory), beside_manifest].into_iter().flatten().find(|d| has(d, config::FILE_NAME));
+    let home = [Some(directory), beside_manifest]
+        .into_iter()
+        .flatten()
+        .find(|d| has(d, config::FILE_NAME));
     match named.map(Path::to_owned).or(home.map(|home| home.join(config::FILE_NAME))) {
         Some(file) => Config::load(&file),
         None => Ok(Config::default()),
@@ -57,7 +67,10 @@ pub fn prepare(options: &mut Options, task: &Task) -> Result<Setup> {
     let directory = directory_of(&options.path)?;
     let mut config = load_config(options.config.as_deref(), &directory)?;
     let mut repeat = vec![options.path.display().to_string()];
-    repeat.extend(spell([("--config", options.config.as_ref().map(|path| path.display().to_string()))]));
+    repeat.extend(spell([(
+        "--config",
+        options.config.as_ref().map(|path| path.display().to_string()),
+    )]));
     repeat.extend(options.general.how_to_build());
     // Which of the two names the matrix decides where its path is meant from.
     let matrices = (options.general.matrix.take(), config.general.matrix.take());
@@ -75,17 +88,36 @@ pub fn prepare(options: &mut Options, task: &Task) -> Result<Setup> {
     let shipped = project.as_ref().map(|_| tidy(&profile)).transpose()?;
     let cells = match task {
         Task::Explain { slow, fast } => {
-            let has_matrix = options.general.matrix.is_some() || !options.axis.is_empty() || !options.cell.is_empty();
-            ensure!(!has_matrix, "`explain` takes two cells, as `--slow` and `--fast`. For a matrix use `scan`.");
+            let has_matrix = options.general.matrix.is_some()
+                || !options.axis.is_empty()
+                || !options.cell.is_empty();
+            ensure!(
+                !has_matrix,
+                "`explain` takes two cells, as `--slow` and `--fast`. For a matrix use `scan`."
+            );
             pair(&space, [tidy(slow)?, tidy(fast)?], shipped.as_ref())
         }
-        _ => reader.plan(options, &config, &space, workloads.iter().any(|w| !w.target.kind.is_harnessed()))?,
+        _ => reader.plan(
+            options,
+            &config,
+            &space,
+            workloads.iter().any(|w| !w.target.kind.is_harnessed()),
+        )?,
     };
-    let id = |text: &String| if project.is_some() { tidy(text).map(|cell| cell.to_string()) } else { Ok(text.clone()) };
-    let declared = config.lists.expect.iter().map(|expect| Ok([id(&expect.fast)?, id(&expect.slow)?]));
+    let id = |text: &String| {
+        if project.is_some() { tidy(text).map(|cell| cell.to_string()) } else { Ok(text.clone()) }
+    };
+    let declared =
+        config.lists.expect.iter().map(|expect| Ok([id(&expect.fast)?, id(&expect.slow)?]));
     let declared = declared.collect::<Result<Vec<_>>>().context("in [[expect]]")?;
     let accepted = |accept: &config::Accept| {
-        let key = |text: &String| if project.is_some() { Key::parse(text).map(|key| key.to_string()) } else { Ok(text.clone()) };
+        let key = |text: &String| {
+            if project.is_some() {
+                Key::parse(text).map(|key| key.to_string())
+            } else {
+                Ok(text.clone())
+            }
+        };
         Ok(Accepted {
             kind: accept.kind,
             workload: accept.workload.clone(),
@@ -94,8 +126,10 @@ pub fn prepare(options: &mut Options, task: &Task) -> Result<Setup> {
             reason: accept.reason.clone(),
         })
     };
-    let accepted = config.lists.accept.iter().map(accepted).collect::<Result<_>>().context("in [[accept]]")?;
-    let fail_on = (!general.fail_on.is_empty()).then(|| general.fail_on.iter().filter_map(|kind| kind.0).collect());
+    let accepted =
+        config.lists.accept.iter().map(accepted).collect::<Result<_>>().context("in [[accept]]")?;
+    let fail_on = (!general.fail_on.is_empty())
+        .then(|| general.fail_on.iter().filter_map(|kind| kind.0).collect());
     if let Some(project) = &mut project {
         project.add_toolchains(cells.iter().map(|planned| &planned.cell))?;
     }
@@ -106,7 +140,10 @@ pub fn prepare(options: &mut Options, task: &Task) -> Result<Setup> {
         Task::Compare { base } => (Mode::Compare, base.clone()),
     };
     let request = Request {
-        space: Space { declared, ..project.as_ref().map_or(space, |project| project.space.clone()) },
+        space: Space {
+            declared,
+            ..project.as_ref().map_or(space, |project| project.space.clone())
+        },
         ships_first_cell: shipped.as_ref() == Some(&cells[0].cell),
         absent_on_base: Vec::new(),
         threshold: general.threshold.map_or(DEFAULT_THRESHOLD, |percent| percent.0),

@@ -36,7 +36,9 @@ impl FromStr for Span {
         };
         let sound = Duration::from_micros(1)..Duration::from_secs(365 * 24 * 3600);
         let duration = duration.filter(|duration| sound.contains(duration));
-        duration.map(Span).with_context(|| format!("`{text}` is not a length of time such as `30s` or `5m`"))
+        duration
+            .map(Span)
+            .with_context(|| format!("`{text}` is not a length of time such as `30s` or `5m`"))
     }
 }
 
@@ -46,7 +48,9 @@ impl FromStr for Percent {
     fn from_str(text: &str) -> Result<Percent> {
         let percent = text.trim().trim_end_matches('%').trim().parse().ok();
         let percent = percent.filter(|percent| (0.5..=100_000.0).contains(percent));
-        percent.map(Percent).with_context(|| format!("`{text}` is not a percentage from 0.5 up. For 10%, write `10`"))
+        percent.map(Percent).with_context(|| {
+            format!("`{text}` is not a percentage from 0.5 up. For 10%, write `10`")
+        })
     }
 }
 
@@ -57,9 +61,11 @@ impl FromStr for FailOn {
         let names = Kind::value_variants().iter().map(|kind| kind.name()).chain(["none"]);
         match text.trim() {
             "none" => Ok(FailOn(None)),
-            word => <Kind as ValueEnum>::from_str(word, true)
-                .map(|kind| FailOn(Some(kind)))
-                .map_err(|_| anyhow!("`{word}` is no kind of finding.{}", did_you_mean(word, names))),
+            word => {
+                <Kind as ValueEnum>::from_str(word, true).map(|kind| FailOn(Some(kind))).map_err(
+                    |_| anyhow!("`{word}` is no kind of finding.{}", did_you_mean(word, names)),
+                )
+            }
         }
     }
 }
@@ -68,7 +74,9 @@ impl FromStr for Shard {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Shard> {
-        let numbers = text.split_once('/').and_then(|(k, n)| k.trim().parse().ok().zip(n.trim().parse().ok()));
+        let numbers = text
+            .split_once('/')
+            .and_then(|(k, n)| k.trim().parse().ok().zip(n.trim().parse().ok()));
         let (index, count) = numbers.context("a shard is K/N, such as `2/3`")?;
         ensure!((1..=count).contains(&index), "shards are numbered from 1 to {count}");
         Ok(Shard { index, count })
@@ -82,7 +90,10 @@ impl FromStr for Variable {
     fn from_str(text: &str) -> Result<Variable> {
         let (name, value) = match text.split_once('=') {
             Some((name, value)) => (name, value.to_owned()),
-            None => (text, std::env::var(text).with_context(|| format!("write `{text}=VALUE`, or set it"))?),
+            None => (
+                text,
+                std::env::var(text).with_context(|| format!("write `{text}=VALUE`, or set it"))?,
+            ),
         };
         ensure!(!name.is_empty(), "write a variable as NAME=VALUE");
         Ok(Variable { name: name.into(), value })
@@ -90,12 +101,16 @@ impl FromStr for Variable {
 }
 
 /// Reads a TOML string, number or boolean as the command line would.
-pub fn typed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(source: D) -> Result<Option<T>, D::Error> {
+pub fn typed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
+    source: D,
+) -> Result<Option<T>, D::Error> {
     toml_text(&toml::Value::deserialize(source)?).parse().map(Some).map_err(de::Error::custom)
 }
 
 /// The same for a list, where one value may stand for a list of one.
-pub fn typed_list<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(source: D) -> Result<Vec<T>, D::Error> {
+pub fn typed_list<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
+    source: D,
+) -> Result<Vec<T>, D::Error> {
     let value = toml::Value::deserialize(source)?;
     if value.is_table() {
         return Err(de::Error::custom("expected a value or a list, not a table"));
@@ -104,22 +119,27 @@ pub fn typed_list<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(source: D
 }
 
 pub fn texts(value: &toml::Value) -> Vec<String> {
-    value.as_array().map_or_else(|| vec![toml_text(value)], |list| list.iter().map(toml_text).collect())
+    value
+        .as_array()
+        .map_or_else(|| vec![toml_text(value)], |list| list.iter().map(toml_text).collect())
 }
 
 /// A list of arguments, or one string to be split as a shell would.
 pub fn words<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<String>, D::Error> {
     match toml::Value::deserialize(source)? {
-        toml::Value::String(text) => shlex::split(&text).ok_or(de::Error::custom("a quote is not closed")),
+        toml::Value::String(text) => {
+            shlex::split(&text).ok_or(de::Error::custom("a quote is not closed"))
+        }
         list => Ok(texts(&list)),
     }
 }
 
 pub fn variables<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<Variable>, D::Error> {
     match toml::Value::deserialize(source)? {
-        toml::Value::Table(table) => {
-            Ok(table.into_iter().map(|(name, value)| Variable { name, value: toml_text(&value) }).collect())
-        }
+        toml::Value::Table(table) => Ok(table
+            .into_iter()
+            .map(|(name, value)| Variable { name, value: toml_text(&value) })
+            .collect()),
         list => texts(&list).iter().map(|text| text.parse().map_err(de::Error::custom)).collect(),
     }
 }

@@ -16,7 +16,9 @@ pub fn self_timed(pattern: &Regex, text: &str) -> Result<(f64, Clock), String> {
     let found = found.and_then(|groups| groups.get(1).or(groups.get(0)));
     let found = found.ok_or_else(|| format!("its output has no match for `{pattern}`"))?;
     let figure = QUANTITY.find(found.as_str()).and_then(|_| quantity(&text[found.start()..]));
-    match figure.ok_or_else(|| format!("`{pattern}` matched `{}`, which has no number", found.as_str()))? {
+    match figure
+        .ok_or_else(|| format!("`{pattern}` matched `{}`, which has no number", found.as_str()))?
+    {
         (_, Clock::Count(unit)) if unit.ends_with("/s") || unit.ends_with("/sec") => {
             Err(format!("`{unit}` is a rate. `--self-timed` needs a figure where less is faster"))
         }

@@ -29,7 +29,9 @@ pub fn ask_for_list(command: &mut Command, harness: Harness, home: &Path) {
 }
 
 pub fn listed(stdout: &str) -> Vec<String> {
-    let id = |line: &str| Some(line.strip_suffix(": benchmark").or(line.strip_suffix(": bench"))?.into());
+    let id = |line: &str| {
+        Some(line.strip_suffix(": benchmark").or(line.strip_suffix(": bench"))?.into())
+    };
     stdout.lines().filter_map(id).collect()
 }
 
@@ -42,11 +44,17 @@ pub fn ask_for_run(command: &mut Command, case: &Case, home: &Path, longer: bool
             command.args(["--bench", "--color", "never", "--min-time", least, "--max-time", most]);
             command.args(["--exact", "--", &case.id])
         }
-        _ => criterion(command, case.harness, home, longer).arg(format!("^{}$", regex::escape(&case.id))),
+        _ => criterion(command, case.harness, home, longer)
+            .arg(format!("^{}$", regex::escape(&case.id))),
     };
 }
 
-fn criterion<'a>(command: &'a mut Command, harness: Harness, home: &Path, longer: bool) -> &'a mut Command {
+fn criterion<'a>(
+    command: &'a mut Command,
+    harness: Harness,
+    home: &Path,
+    longer: bool,
+) -> &'a mut Command {
     let (warm_up, measurement) = match harness {
         Harness::OldCriterion => ("1", "1"),
         _ if longer => ("0.02", "0.5"),
@@ -60,7 +68,8 @@ fn criterion<'a>(command: &'a mut Command, harness: Harness, home: &Path, longer
 
 /// Seconds per iteration.
 pub fn read(case: &Case, stdout: &str, home: &Path) -> Option<f64> {
-    let time = |text: &str| quantity(text).filter(|(_, clock)| *clock == Clock::SelfTimed).map(|q| q.0);
+    let time =
+        |text: &str| quantity(text).filter(|(_, clock)| *clock == Clock::SelfTimed).map(|q| q.0);
     match case.harness {
         Harness::Libtest => stdout.lines().find_map(|line| time(line.rsplit_once(" bench:")?.1)),
         // The columns are fastest, slowest, median and mean.
@@ -78,7 +87,10 @@ fn criterion_samples(case: &Case, home: &Path) -> Option<f64> {
         file.ends_with("new/benchmark.json") && json(file).is_some_and(is_named)
     })?;
     let samples = json(&description.with_file_name("sample.json"))?;
-    let column = |name: &str, position: usize| samples.get(name).or(samples.get(position))?.as_array();
+    let column =
+        |name: &str, position: usize| samples.get(name).or(samples.get(position))?.as_array();
     let each = |(time, count): (&Value, &Value)| Some(time.as_f64()? / count.as_f64()? / 1e9);
-    median(&column("times", 1)?.iter().zip(column("iters", 0)?).filter_map(each).collect::<Vec<_>>())
+    median(
+        &column("times", 1)?.iter().zip(column("iters", 0)?).filter_map(each).collect::<Vec<_>>(),
+    )
 }

@@ -40,8 +40,13 @@ impl Inputs {
             files.filter(|path| path.is_file()).collect::<Vec<_>>()
         };
         let values = workload.env.iter().map(|(_, value)| value.as_str());
-        let words = workload.args.iter().flat_map(|word| [word, word.split_once('=').map_or("", |w| w.1)]);
-        let named = words.filter(|word| !word.is_empty()).flat_map(|word| within(&workload.cwd.join(word), 4));
+        let words = workload
+            .args
+            .iter()
+            .flat_map(|word| [&**word, word.split_once('=').map_or("", |w| w.1)]);
+        let named = words
+            .filter(|word| !word.is_empty())
+            .flat_map(|word| within(&workload.cwd.join(word), 4));
         let nearby = values.map(|value| workload.cwd.join(value)).filter(|path| path.is_file());
         let candidates = (workload.stdin.clone().into_iter().map(|path| (path, Role::Stdin)))
             .chain(named.map(|path| (path, Role::Named)))
@@ -63,8 +68,12 @@ impl Inputs {
         self.files.iter().find_map(|Input { path, state: before, role }| {
             let was_read = *role == Role::Stdin || read.contains(path);
             match path.exists() {
-                false if was_read || *role == Role::Named => Some(format!("removed {}", path.display())),
-                true if was_read && state(path, role) != *before => Some(format!("changed {}", path.display())),
+                false if was_read || *role == Role::Named => {
+                    Some(format!("removed {}", path.display()))
+                }
+                true if was_read && state(path, role) != *before => {
+                    Some(format!("changed {}", path.display()))
+                }
                 _ => None,
             }
         })

@@ -52,12 +52,19 @@ impl Runner {
         match &workload.case {
             Some(case) => {
                 let _ = fs::remove_dir_all(&self.scratch);
-                harness::ask_for_run(&mut command, case, &self.scratch, purpose == Purpose::Profile);
+                harness::ask_for_run(
+                    &mut command,
+                    case,
+                    &self.scratch,
+                    purpose == Purpose::Profile,
+                );
             }
             None if workload.target.kind == TargetKind::Bench => drop(command.arg("--bench")),
             None => {}
         }
-        command.args(workload.filter.iter().filter(|_| workload.case.is_none())).args(&workload.args);
+        command
+            .args(workload.filter.iter().filter(|_| workload.case.is_none()))
+            .args(&workload.args);
 
         let has_figure = workload.case.is_some() || workload.self_timed.is_some();
         let ended = execute(command, timeout, purpose, has_figure)?;
@@ -66,7 +73,9 @@ impl Runner {
         let stderr = stderr.text();
         let figure = match (&workload.case, &workload.self_timed) {
             _ if !accepted => Ok(None),
-            (_, Some(pattern)) => figure::self_timed(pattern, &format!("{stderr}\n{}", stdout.text())).map(Some),
+            (_, Some(pattern)) => {
+                figure::self_timed(pattern, &format!("{stderr}\n{}", stdout.text())).map(Some)
+            }
             (Some(case), None) => harness::read(case, &stdout.text(), &self.scratch)
                 .map(|seconds| Some((seconds, Clock::Iteration)))
                 .ok_or_else(|| "the harness reported no time for this case".to_owned()),
@@ -84,7 +93,8 @@ impl Runner {
         let mut shell = Command::new("sh");
         shell.arg("-c").arg(prepare).current_dir(&workload.cwd).envs(workload.env.iter().cloned());
         shell.stdin(Stdio::null());
-        let failed = |what: &str| Failure::new(Status::RunFailed, format!("`--prepare` failed: {what}"));
+        let failed =
+            |what: &str| Failure::new(Status::RunFailed, format!("`--prepare` failed: {what}"));
         match execute(shell, timeout, Purpose::Time, true) {
             Ok(Ended { exit: Exit::Code(0), .. }) => Ok(()),
             Ok(ended) => Err(failed(format!("{}. {}", ended.exit, ended.stderr.text()).trim())),
@@ -94,9 +104,15 @@ impl Runner {
     }
 
     /// One workload for each benchmark case, or the workload itself where no harness has cases.
-    pub fn cases(&self, workload: &Workload, artifact: &Artifact, timeout: Duration) -> Result<Vec<Workload>> {
+    pub fn cases(
+        &self,
+        workload: &Workload,
+        artifact: &Artifact,
+        timeout: Duration,
+    ) -> Result<Vec<Workload>> {
         let may_have_cases = matches!(workload.target.kind, TargetKind::Bench | TargetKind::Lib);
-        let harness = if may_have_cases { harness::detect(&fs::read(&artifact.binary)?) } else { None };
+        let harness =
+            if may_have_cases { harness::detect(&fs::read(&artifact.binary)?) } else { None };
         let Some(mut harness) = harness else { return Ok(vec![workload.clone()]) };
         let list = |harness| {
             let mut command = self.command(workload, artifact)?;
@@ -104,7 +120,8 @@ impl Runner {
             execute(command, timeout, Purpose::Time, true)
         };
         let mut listing = list(harness);
-        if harness == Harness::Criterion && listing.as_ref().is_ok_and(|l| l.exit != Exit::Code(0)) {
+        if harness == Harness::Criterion && listing.as_ref().is_ok_and(|l| l.exit != Exit::Code(0))
+        {
             harness = Harness::OldCriterion;
             listing = list(harness);
         }
@@ -112,7 +129,11 @@ impl Runner {
         let listing = listing.map_err(|failure| anyhow::anyhow!(failure.detail));
         let listing = listing.with_context(|| format!("could not list the cases of `{name}`"))?;
         if listing.exit != Exit::Code(0) {
-            bail!("listing the cases of `{name}` ended with {}:\n{}", listing.exit, listing.stderr.text());
+            bail!(
+                "listing the cases of `{name}` ended with {}:\n{}",
+                listing.exit,
+                listing.stderr.text()
+            );
         }
         let ids = harness::listed(&listing.stdout.text());
         if ids.is_empty() && workload.target.kind == TargetKind::Lib {
@@ -132,7 +153,10 @@ impl Runner {
         command.envs(artifact.env.iter().cloned()).envs(workload.env.iter().cloned());
         match &workload.stdin {
             Some(path) => command.stdin(File::open(path).map_err(|error| {
-                Failure::new(Status::RunFailed, format!("could not open {}: {error}", path.display()))
+                Failure::new(
+                    Status::RunFailed,
+                    format!("could not open {}: {error}", path.display()),
+                )
             })?),
             None => command.stdin(Stdio::null()),
         };
@@ -140,17 +164,25 @@ impl Runner {
     }
 }
 
-fn execute(mut command: Command, timeout: Duration, purpose: Purpose, reads_output: bool) -> Result<Ended, Failure> {
+fn execute(
+    mut command: Command,
+    timeout: Duration,
+    purpose: Purpose,
+    reads_output: bool,
+) -> Result<Ended, Failure> {
     let keeps_output = reads_output || purpose == Purpose::Observe;
     let stream = || if keeps_output { Stdio::piped() } else { Stdio::null() };
     command.stdout(stream()).stderr(stream());
     let outcome = thread::scope(|scope| {
         let (finished, stdout, stderr, memory) = process::without_strays(|| {
             let mut running = process::spawn(&mut command, Some(timeout))?;
-            let stdout = running.child.stdout.take().map(|pipe| scope.spawn(|| capture(pipe, KEPT_STDOUT)));
-            let stderr = running.child.stderr.take().map(|pipe| scope.spawn(|| capture(pipe, KEPT_STDERR)));
+            let stdout =
+                running.child.stdout.take().map(|pipe| scope.spawn(|| capture(pipe, KEPT_STDOUT)));
+            let stderr =
+                running.child.stderr.take().map(|pipe| scope.spawn(|| capture(pipe, KEPT_STDERR)));
             let (pid, (_until_done, done)) = (running.child.id(), mpsc::channel());
-            let memory = (purpose == Purpose::Observe).then(|| scope.spawn(move || watch_memory(pid, &done)));
+            let memory = (purpose == Purpose::Observe)
+                .then(|| scope.spawn(move || watch_memory(pid, &done)));
             io::Result::Ok((running.wait()?, stdout, stderr, memory))
         })?;
         let [stdout, stderr] = [stdout, stderr].map(|reader| match reader {
@@ -162,9 +194,11 @@ fn execute(mut command: Command, timeout: Duration, purpose: Purpose, reads_outp
         finished.usage.peak_memory = finished.usage.peak_memory.or(seen);
         io::Result::Ok((finished, stdout?, stderr?))
     });
-    let program = std::path::Path::new(command.get_program()).file_name().unwrap_or_default().display();
-    let (finished, stdout, stderr) = outcome
-        .map_err(|error| Failure::new(Status::RunFailed, format!("could not run `{program}`: {error}")))?;
+    let program =
+        std::path::Path::new(command.get_program()).file_name().unwrap_or_default().display();
+    let (finished, stdout, stderr) = outcome.map_err(|error| {
+        Failure::new(Status::RunFailed, format!("could not run `{program}`: {error}"))
+    })?;
     match finished.exit {
         Some(exit) => Ok(Ended { finished, exit, stdout, stderr }),
         None if process::interrupted() => Err(Failure::out_of_time()),

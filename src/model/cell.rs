@@ -53,7 +53,8 @@ impl CargoCell {
                         continue;
                     }
                     let value = key.value(value)?;
-                    if cell.settings.insert(key.clone(), value.clone()).is_some_and(|v| v != value) {
+                    if cell.settings.insert(key.clone(), value.clone()).is_some_and(|v| v != value)
+                    {
                         bail!("the cell `{text}` gives `{key}` two values");
                     }
                 }

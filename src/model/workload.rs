@@ -92,7 +92,12 @@ impl Workload {
     }
 
     pub fn untimed_record(&self) -> WorkloadRecord {
-        WorkloadRecord { name: self.name.clone(), command: self.command(), clock: Clock::Wall, noise: None }
+        WorkloadRecord {
+            name: self.name.clone(),
+            command: self.command(),
+            clock: Clock::Wall,
+            noise: None,
+        }
     }
 
     pub fn command(&self) -> String {

@@ -22,11 +22,14 @@ impl Study<'_, '_> {
             }
             let alpha = self.spend_alpha(1);
             let confirmed = self.confirm([0, at], alpha, false)?;
-            self.confirmed_gains.insert(at, confirmed.and_then(|found| found.of_code.map(|_| found.as_built)));
+            self.confirmed_gains
+                .insert(at, confirmed.and_then(|found| found.of_code.map(|_| found.as_built)));
         }
         let gains = self.confirmed_gains.iter().filter_map(|(at, gain)| Some((*at, (*gain)?)));
-        let gains: Vec<_> = gains.filter(|(at, _)| self.entries[*at].size != Size::Nothing).collect();
-        let best = self.simplest_of_the_best(gains.iter().map(|(at, gain)| (*at, gain.middle)).collect());
+        let gains: Vec<_> =
+            gains.filter(|(at, _)| self.entries[*at].size != Size::Nothing).collect();
+        let best =
+            self.simplest_of_the_best(gains.iter().map(|(at, gain)| (*at, gain.middle)).collect());
         let best = gains.iter().find(|(at, _)| Some(*at) == best).map(|(at, gain)| {
             let (space, entry) = (&self.engine.request.space, &self.entries[*at]);
             Recommendation {
@@ -39,16 +42,22 @@ impl Study<'_, '_> {
             }
         });
         if best.is_some() || !self.is_out_of_time() {
-            self.engine.out.result.advice.push(Advice { workload: self.workload.name.clone(), best });
+            self.engine
+                .out
+                .result
+                .advice
+                .push(Advice { workload: self.workload.name.clone(), best });
         }
         Ok(())
     }
 
     fn most_promising(&self) -> Option<usize> {
         let gain = |(at, entry): (usize, &super::study::Entry)| {
-            let (interval, _) = entry.versus_baseline.filter(|(_, standing)| *standing == Standing::Below)?;
+            let (interval, _) =
+                entry.versus_baseline.filter(|(_, standing)| *standing == Standing::Below)?;
             let is_refuted = self.confirmed_gains.get(&at).is_some_and(Option::is_none);
-            (!is_refuted && entry.size != Size::Nothing && entry.row.same_as.is_none()).then_some((at, -interval.middle))
+            (!is_refuted && entry.size != Size::Nothing && entry.row.same_as.is_none())
+                .then_some((at, -interval.middle))
         };
         self.simplest_of_the_best(self.entries.iter().enumerate().filter_map(gain).collect())
     }
@@ -56,9 +65,13 @@ impl Study<'_, '_> {
     /// More settings must earn their place by more than the threshold.
     fn simplest_of_the_best(&self, gains: Vec<(usize, f64)>) -> Option<usize> {
         let best = gains.iter().map(|gain| gain.1).reduce(f64::max)?;
-        let contenders = gains.into_iter().filter(|(_, gain)| *gain >= best - self.threshold()).map(|gain| gain.0);
+        let contenders = gains
+            .into_iter()
+            .filter(|(_, gain)| *gain >= best - self.threshold())
+            .map(|gain| gain.0);
         contenders.min_by_key(|at| {
-            let distance = self.engine.request.space.distance(&self.entries[0].cell, &self.entries[*at].cell);
+            let distance =
+                self.engine.request.space.distance(&self.entries[0].cell, &self.entries[*at].cell);
             (distance, !self.confirmed_gains.contains_key(at), *at)
         })
     }

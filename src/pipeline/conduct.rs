@@ -49,11 +49,16 @@ impl Study<'_, '_> {
         let (name, entry) = (&self.workload.name, &self.entries[at]);
         let side = if entry.revision == Revision::Base { " on the base" } else { "" };
         let remedy = match failure.log {
-            Some(_) => " If it needs input, pass arguments after `--`, or `--stdin FILE`. `--exit-code` accepts another status.",
+            Some(_) => {
+                " If it needs input, pass arguments after `--`, or `--stdin FILE`. `--exit-code` accepts another status."
+            }
             None => "",
         };
         let detail = failure.detail.trim_end_matches('.');
-        self.engine.error(format!("`{name}` does not run in `{}`{side}: {detail}.{remedy}", entry.row.cell));
+        self.engine.error(format!(
+            "`{name}` does not run in `{}`{side}: {detail}.{remedy}",
+            entry.row.cell
+        ));
         false
     }
 
@@ -61,8 +66,14 @@ impl Study<'_, '_> {
         if !self.warm_up_baseline(at) {
             return self.drop_base("the base's baseline does not run");
         }
-        let (Some(base), Some(head)) = (self.entries[at].artifact.clone(), self.entries[0].artifact.clone()) else { return };
-        if let Ok(Some(OutputDifference { what, values: [base, head], .. })) = self.difference(&base, &head) {
+        let (Some(base), Some(head)) =
+            (self.entries[at].artifact.clone(), self.entries[0].artifact.clone())
+        else {
+            return;
+        };
+        if let Ok(Some(OutputDifference { what, values: [base, head], .. })) =
+            self.difference(&base, &head)
+        {
             let name = &self.workload.name;
             self.engine.note(format!("The output of `{name}` changed, so the two sides may do different work: {what} was `{base}` and is `{head}`."));
         }
@@ -75,7 +86,8 @@ impl Study<'_, '_> {
 
     fn copy_warm_up(&mut self, twin: usize, at: usize) {
         let twin = &self.entries[twin];
-        let (warm_up, row, misbehaves) = (twin.warm_up.clone(), twin.row.clone(), twin.misbehaves.clone());
+        let (warm_up, row, misbehaves) =
+            (twin.warm_up.clone(), twin.row.clone(), twin.misbehaves.clone());
         if twin.artifact.is_none() {
             self.rule_out(at, &Failure::new(row.status, row.detail.unwrap_or_default()));
         }
@@ -97,16 +109,20 @@ impl Study<'_, '_> {
         }
         let space = &self.engine.request.space;
         let deltas = space.deltas(&self.entries[self.baseline_of(at)].cell, &self.entries[at].cell);
-        let names_cpu = deltas.iter().any(|delta| delta.family() == "target-cpu" || delta.family().starts_with("-m"));
+        let names_cpu = deltas
+            .iter()
+            .any(|delta| delta.family() == "target-cpu" || delta.family().starts_with("-m"));
         let failure = match (difference, conduct) {
             (Err(failure), _) => failure,
             (_, Some(own)) if own.first.exit == Exit::IllegalInstruction && names_cpu => {
                 Failure::skipped("can't run here: it uses instructions that this CPU lacks")
             }
             (Ok(Some(difference)), own) => {
-                let detail = format!("not timed, because it behaves differently: {}", difference.what);
+                let detail =
+                    format!("not timed, because it behaves differently: {}", difference.what);
                 self.entries[at].misbehaves = Some(difference);
-                own.filter(|own| !own.first.accepted).map_or(Failure::skipped(detail), |own| run_failure(&own.first))
+                own.filter(|own| !own.first.accepted)
+                    .map_or(Failure::skipped(detail), |own| run_failure(&own.first))
             }
             (Ok(None), Some(own)) if !own.is_steady() => {
                 Failure::new(Status::RunFailed, "its exit status varies from run to run")
@@ -118,7 +134,11 @@ impl Study<'_, '_> {
     }
 
     /// Runs both until it is clear whether they differ. Their conducts are left in the study.
-    fn difference(&mut self, near: &Artifact, far: &Artifact) -> Result<Option<OutputDifference>, Failure> {
+    fn difference(
+        &mut self,
+        near: &Artifact,
+        far: &Artifact,
+    ) -> Result<Option<OutputDifference>, Failure> {
         if near.digest == far.digest {
             return Ok(None);
         }
@@ -135,7 +155,8 @@ impl Study<'_, '_> {
                 Likeness::Unsure => {}
             }
             // The baseline goes first: it is usually the faster, and what it shows serves all cells.
-            let (artifact, conduct) = if a.runs() <= b.runs() + 1 { (near, &mut a) } else { (far, &mut b) };
+            let (artifact, conduct) =
+                if a.runs() <= b.runs() + 1 { (near, &mut a) } else { (far, &mut b) };
             match self.observe(artifact) {
                 Ok(run) => conduct.add(&run, self.workload),
                 Err(failure) => break Err(failure),
@@ -147,24 +168,37 @@ impl Study<'_, '_> {
 
     pub fn behaviour_findings(&mut self) -> Result<()> {
         let space = &self.engine.request.space;
-        let mut suspects: Vec<usize> = (0..self.entries.len()).filter(|at| self.entries[*at].misbehaves.is_some() && !self.entries[*at].is_reported).collect();
-        suspects.sort_by_cached_key(|at| (self.baseline_of(*at), space.distance(&self.entries[0].cell, &self.entries[*at].cell)));
+        let mut suspects: Vec<usize> = (0..self.entries.len())
+            .filter(|at| self.entries[*at].misbehaves.is_some() && !self.entries[*at].is_reported)
+            .collect();
+        suspects.sort_by_cached_key(|at| {
+            (self.baseline_of(*at), space.distance(&self.entries[0].cell, &self.entries[*at].cell))
+        });
         let mut found: Vec<(Finding, Vec<Vec<crate::plan::Delta>>, usize)> = Vec::new();
         for at in suspects {
             self.entries[at].is_reported = true;
             let baseline = self.baseline_of(at);
-            let misbehaves_too = self.counterpart(at).map(|other| self.entries[other].misbehaves.is_some());
-            let is_timed_too = self.counterpart(at).is_some_and(|other| self.entries[other].artifact.is_some());
+            let misbehaves_too =
+                self.counterpart(at).map(|other| self.entries[other].misbehaves.is_some());
+            let is_timed_too =
+                self.counterpart(at).is_some_and(|other| self.entries[other].artifact.is_some());
             if baseline != 0 && !is_timed_too {
                 continue;
             }
             let cells = [baseline, at].map(|at| self.entries[at].row.cell.clone());
             let deltas = space.deltas(&self.entries[baseline].cell, &self.entries[at].cell);
             let is_inside = |cause: &Vec<_>| cause.iter().all(|delta| deltas.contains(delta));
-            let new = (self.engine.request.mode == Mode::Compare).then_some(misbehaves_too == Some(false) && is_timed_too && baseline == 0);
-            let explains = |known: &&mut (Finding, Vec<Vec<_>>, usize)| known.2 == baseline && known.0.new == new && known.1.iter().any(is_inside);
+            let new = (self.engine.request.mode == Mode::Compare)
+                .then_some(misbehaves_too == Some(false) && is_timed_too && baseline == 0);
+            let explains = |known: &&mut (Finding, Vec<Vec<_>>, usize)| {
+                known.2 == baseline && known.0.new == new && known.1.iter().any(is_inside)
+            };
             if let Some((known, ..)) = found.iter_mut().find(explains) {
-                known.also.push(Sighting { workload: self.workload.name.clone(), cells, ratio: None });
+                known.also.push(Sighting {
+                    workload: self.workload.name.clone(),
+                    cells,
+                    ratio: None,
+                });
             } else if let Some((finding, causes)) = self.behaviour_finding(baseline, at)? {
                 found.push((Finding { new, ..finding }, causes, baseline));
             }
@@ -178,9 +212,17 @@ impl Study<'_, '_> {
         Ok(())
     }
 
-    fn behaviour_finding(&mut self, baseline: usize, at: usize) -> Result<Option<(Finding, Vec<Vec<crate::plan::Delta>>)>> {
-        let recipes = [baseline, at].map(|at| Recipe::exact(&self.entries[at].cell, self.entries[at].revision));
-        let [Ok(near), Ok(far)] = &self.build(&recipes)?[..] else { self.leave_open(at, baseline, true); return Ok(None) };
+    fn behaviour_finding(
+        &mut self,
+        baseline: usize,
+        at: usize,
+    ) -> Result<Option<(Finding, Vec<Vec<crate::plan::Delta>>)>> {
+        let recipes = [baseline, at]
+            .map(|at| Recipe::exact(&self.entries[at].cell, self.entries[at].revision));
+        let [Ok(near), Ok(far)] = &self.build(&recipes)?[..] else {
+            self.leave_open(at, baseline, true);
+            return Ok(None);
+        };
         let difference = match self.entries[at].row.screened {
             true => self.difference(near, far).ok().flatten(),
             false => self.entries[at].misbehaves.clone(),
@@ -190,13 +232,16 @@ impl Study<'_, '_> {
             self.engine.note(format!("`{cell}` behaved differently when screened, but not when built exactly. `--exact` times it."));
             return Ok(None);
         };
-        let trial = Trial { near: baseline, far: at, near_is_slow: false, fidelity: Fidelity::Exact };
+        let trial =
+            Trial { near: baseline, far: at, near_is_slow: false, fidelity: Fidelity::Exact };
         let (cause, causes) = self.search_cause(&trial, |study, mix| {
             let difference = study.difference(near, mix);
             if mix.digest != near.digest {
                 study.conducts.remove(&mix.digest);
             }
-            let outcome = |found: Option<_>| if found.is_some() { Outcome::Reproduces } else { Outcome::DoesNot };
+            let outcome = |found: Option<_>| {
+                if found.is_some() { Outcome::Reproduces } else { Outcome::DoesNot }
+            };
             (difference.map_or(Outcome::Unknown, outcome), None)
         })?;
         let mut finding = self.finding(Kind::Behaviour, [at, baseline], [far, near], cause);
@@ -209,5 +254,9 @@ impl Study<'_, '_> {
 fn run_failure(run: &Observation) -> Failure {
     let words = behaviour::last_words(&run.stderr).map(|words| format!(": {words}"));
     let detail = format!("it ended with {}{}", run.exit, words.unwrap_or_default());
-    Failure { status: Status::RunFailed, detail, log: Some(format!("{}\n{}", run.exit, run.stderr)) }
+    Failure {
+        status: Status::RunFailed,
+        detail,
+        log: Some(format!("{}\n{}", run.exit, run.stderr)),
+    }
 }

@@ -46,18 +46,31 @@ impl Study<'_, '_> {
 
     /// Nothing where the difference is not there, or could not be shown. `may_fail` says how much
     /// it matters to leave it open.
-    pub fn confirm(&mut self, [slow, fast]: [usize; 2], alpha: f64, may_fail: bool) -> Result<Option<Confirmed>> {
+    pub fn confirm(
+        &mut self,
+        [slow, fast]: [usize; 2],
+        alpha: f64,
+        may_fail: bool,
+    ) -> Result<Option<Confirmed>> {
         let was_screened = [slow, fast].map(|at| self.entries[at].row.screened);
-        let (Some(over), Some(under)) = (self.exact_artifact(slow)?, self.exact_artifact(fast)?) else {
-            if self.is_out_of_time() { self.leave_open(slow, fast, may_fail); }
- return Ok(None);
+        let (Some(over), Some(under)) = (self.exact_artifact(slow)?, self.exact_artifact(fast)?)
+        else {
+            if self.is_out_of_time() {
+                self.leave_open(slow, fast, may_fail);
+            }
+            return Ok(None);
         };
         let artifacts = [over, under];
         let names = [slow, fast].map(|at| self.entries[at].row.cell.clone());
-        let pair = if names[0] == names[1] { format!("{} against the base", names[0]) } else { names.join(" against ") };
+        let pair = if names[0] == names[1] {
+            format!("{} against the base", names[0])
+        } else {
+            names.join(" against ")
+        };
         let band = Band::around_zero(self.threshold());
         let question = Question { alpha: Some(alpha), ..Question::new(0, 1, band, PATIENCE) };
-        let race = self.race(format!("confirming {pair}"), &artifacts, &[question], Layouts::AsBuilt);
+        let race =
+            self.race(format!("confirming {pair}"), &artifacts, &[question], Layouts::AsBuilt);
         let answer = race.answers[0];
 
         // The row must not go on claiming what fresh samples or the exact build did not bear out.
@@ -76,17 +89,19 @@ impl Study<'_, '_> {
             }
         }
         let Some(as_built) = answer.interval.filter(|_| is_confirmed) else {
-            let is_likely = answer.interval.is_none_or(|interval| interval.middle > self.threshold());
+            let is_likely =
+                answer.interval.is_none_or(|interval| interval.middle > self.threshold());
             if answer.standing == Standing::Open && is_likely {
                 self.leave_open(slow, fast, may_fail);
             }
             return Ok(None);
         };
         let samples = PairSamples { slow: race.times(0), fast: race.times(1) };
-        let mut confirmed = Confirmed { artifacts, as_built, samples, placement: None, of_code: Some(as_built) };
+        let mut confirmed =
+            Confirmed { artifacts, as_built, samples, placement: None, of_code: Some(as_built) };
         if as_built.low < BEYOND_PLACEMENT.ln() && !self.check_placement(&mut confirmed, &pair) {
             self.leave_open(slow, fast, may_fail);
- return Ok(None);
+            return Ok(None);
         }
         Ok(Some(confirmed))
     }
@@ -96,18 +111,32 @@ impl Study<'_, '_> {
         let threshold = self.threshold();
         let question = Question::new(0, 1, Band::bar(threshold), PATIENCE);
         let question = Question { alpha: Some(PLACEMENT_ALPHA), ..question };
-        let race = self.race(format!("relinking {pair}"), &confirmed.artifacts, &[question], Layouts::Shuffled);
-        let failure = race.failure(0).or(race.failure(1)).map(|f| format!("a relinked build failed: {}", f.detail));
+        let race = self.race(
+            format!("relinking {pair}"),
+            &confirmed.artifacts,
+            &[question],
+            Layouts::Shuffled,
+        );
+        let failure = race
+            .failure(0)
+            .or(race.failure(1))
+            .map(|f| format!("a relinked build failed: {}", f.detail));
         if let Some(reason) = race.unplaceable.clone().or(failure) {
             confirmed.placement = Some(Placement::NotChecked { reason });
             return !self.is_out_of_time();
         }
-        let Answer { interval: Some(across), standing, rounds: layouts @ 7.., .. } = race.answers[0] else { return false };
+        let Answer { interval: Some(across), standing, rounds: layouts @ 7.., .. } =
+            race.answers[0]
+        else {
+            return false;
+        };
         confirmed.placement = Some(Placement::Checked { layouts, estimate: across.estimate() });
         // As built it is beyond the threshold. So it stands if most of it is plainly in the code.
         let is_mostly_code = across.middle > threshold && across.low > threshold * 0.7;
         confirmed.of_code = (standing == Standing::Above || is_mostly_code).then_some(across);
-        confirmed.of_code.is_some() || standing == Standing::Below || across.high < confirmed.as_built.low
+        confirmed.of_code.is_some()
+            || standing == Standing::Below
+            || across.high < confirmed.as_built.low
     }
 
     /// The build that the user would get, once it is known to behave.
@@ -128,7 +157,9 @@ impl Study<'_, '_> {
     /// A scan whose budget ends before a likely failure is checked must not pass.
     pub fn leave_open(&mut self, slow: usize, fast: usize, may_fail: bool) {
         let [slow, fast] = [slow, fast].map(|at| match &self.entries[at] {
-            entry if entry.revision == Revision::Base => format!("`{}` on the base", entry.row.cell),
+            entry if entry.revision == Revision::Base => {
+                format!("`{}` on the base", entry.row.cell)
+            }
             entry => format!("`{}`", entry.row.cell),
         });
         let claim = format!("On `{}`, {slow} seems to differ from {fast}", self.workload.name);

@@ -61,23 +61,23 @@ pub(super) struct Engine<'a> {
 impl Request {
     /// The result before anything is built.
     pub fn empty_result(&self) -> ScanResult {
-    let record = |planned: &PlannedCell| CellRecord {
-        id: planned.cell.to_string(),
-        settings: self.space.describe(&planned.cell),
-        matters: planned.matters,
-        flags: Vec::new(),
-    };
-    ScanResult {
-        format: FORMAT,
-        complete: true,
-        mode: self.mode,
-        baseline: self.cells[0].cell.to_string(),
-        threshold: self.threshold,
-        seed: self.seed,
-        shard: self.shard,
-        cells: self.cells.iter().map(record).collect(),
-        ..ScanResult::default()
-    }
+        let record = |planned: &PlannedCell| CellRecord {
+            id: planned.cell.to_string(),
+            settings: self.space.describe(&planned.cell),
+            matters: planned.matters,
+            flags: Vec::new(),
+        };
+        ScanResult {
+            format: FORMAT,
+            complete: true,
+            mode: self.mode,
+            baseline: self.cells[0].cell.to_string(),
+            threshold: self.threshold,
+            seed: self.seed,
+            shard: self.shard,
+            cells: self.cells.iter().map(record).collect(),
+            ..ScanResult::default()
+        }
     }
 }
 
@@ -108,7 +108,8 @@ impl Engine<'_> {
         }
         let mut unmatched = Vec::new();
         for (number, target) in targets.iter().enumerate() {
-            let deadline = self.share_of(self.request.budget, 1.0 / (targets.len() - number) as f64);
+            let deadline =
+                self.share_of(self.request.budget, 1.0 / (targets.len() - number) as f64);
             let workloads = self.workloads_of(target, deadline, &mut unmatched)?;
             let alpha = ERROR_BUDGET / (targets.len() * workloads.len().max(1)) as f64;
             self.study_all(target, &workloads, alpha, deadline)?;
@@ -127,7 +128,12 @@ impl Engine<'_> {
     }
 
     /// This shard's workloads of `target`. A benchmark must be built to say what its cases are.
-    fn workloads_of(&mut self, target: &Target, deadline: Option<Seconds>, unmatched: &mut Vec<String>) -> Result<Vec<Workload>> {
+    fn workloads_of(
+        &mut self,
+        target: &Target,
+        deadline: Option<Seconds>,
+        unmatched: &mut Vec<String>,
+    ) -> Result<Vec<Workload>> {
         let mut workloads = Vec::new();
         for workload in self.request.workloads.iter().filter(|w| w.target == *target) {
             if !matches!(target.kind, TargetKind::Bench | TargetKind::Lib) {
@@ -152,15 +158,27 @@ impl Engine<'_> {
     }
 
     /// Builds the baseline, and beside it the cell that is never screened.
-    fn baseline(&mut self, workload: &Workload, deadline: Option<Seconds>) -> Result<Option<std::sync::Arc<Artifact>>> {
+    fn baseline(
+        &mut self,
+        workload: &Workload,
+        deadline: Option<Seconds>,
+    ) -> Result<Option<std::sync::Arc<Artifact>>> {
         let cells = [Some(0), self.most_checked().filter(|_| deadline.is_none())];
-        let recipes = cells.into_iter().flatten().map(|at| Recipe::exact(&self.request.cells[at].cell, Revision::Head));
-        let failure = match self.build(&workload.target, &recipes.collect::<Vec<_>>(), deadline)?.remove(0) {
-            Ok(baseline) => return Ok(Some(baseline)),
-            Err(failure) => failure,
-        };
+        let recipes = cells
+            .into_iter()
+            .flatten()
+            .map(|at| Recipe::exact(&self.request.cells[at].cell, Revision::Head));
+        let failure =
+            match self.build(&workload.target, &recipes.collect::<Vec<_>>(), deadline)?.remove(0) {
+                Ok(baseline) => return Ok(Some(baseline)),
+                Err(failure) => failure,
+            };
         let cell = self.out.result.baseline.clone();
-        let mut row = Measurement { workload: workload.name.clone(), cell: cell.clone(), ..Default::default() };
+        let mut row = Measurement {
+            workload: workload.name.clone(),
+            cell: cell.clone(),
+            ..Default::default()
+        };
         row.revision = (self.request.mode == Mode::Compare).then_some(Revision::Head);
         self.mark_failed(&mut row, &failure);
         self.out.result.measurements.push(row);
@@ -172,7 +190,13 @@ impl Engine<'_> {
         Ok(None)
     }
 
-    fn study_all(&mut self, target: &Target, workloads: &[Workload], alpha: f64, deadline: Option<Seconds>) -> Result<()> {
+    fn study_all(
+        &mut self,
+        target: &Target,
+        workloads: &[Workload],
+        alpha: f64,
+        deadline: Option<Seconds>,
+    ) -> Result<()> {
         let Some(first) = workloads.first() else { return Ok(()) };
         let Some(baseline) = self.baseline(first, deadline)? else { return Ok(()) };
         // A baseline that does not run is found out before the matrix is built.
@@ -190,7 +214,8 @@ impl Engine<'_> {
         }
         let limit = self.share_of(deadline, BUILD_SHARE);
         for revision in self.revisions(target) {
-            let recipes: Vec<_> = (0..self.request.cells.len()).map(|at| self.recipe(at, revision)).collect();
+            let recipes: Vec<_> =
+                (0..self.request.cells.len()).map(|at| self.recipe(at, revision)).collect();
             let is_last = revision == Revision::Base || self.request.mode != Mode::Compare;
             self.build(target, &recipes, if is_last { limit } else { self.share_of(limit, 0.7) })?;
         }
@@ -202,7 +227,8 @@ impl Engine<'_> {
     }
 
     pub fn revisions(&self, target: &Target) -> Vec<Revision> {
-        let has_base = self.request.mode == Mode::Compare && !self.request.absent_on_base.contains(target);
+        let has_base =
+            self.request.mode == Mode::Compare && !self.request.absent_on_base.contains(target);
         [Revision::Head].into_iter().chain(has_base.then_some(Revision::Base)).collect()
     }
 
@@ -217,11 +243,17 @@ impl Engine<'_> {
     fn most_checked(&self) -> Option<usize> {
         let checks = |at: &usize| self.request.space.checks(&self.request.cells[*at].cell);
         let most = (0..self.request.cells.len()).find(|at| checks(at) == 2);
-        most.or_else(|| (0..self.request.cells.len()).find(|at| checks(at) == 1)).filter(|at| *at != 0)
+        most.or_else(|| (0..self.request.cells.len()).find(|at| checks(at) == 1))
+            .filter(|at| *at != 0)
     }
 
     /// Builds what has not been built yet, in one wave.
-    pub fn build(&mut self, target: &Target, recipes: &[Recipe], deadline: Option<Seconds>) -> Result<Vec<Built>> {
+    pub fn build(
+        &mut self,
+        target: &Target,
+        recipes: &[Recipe],
+        deadline: Option<Seconds>,
+    ) -> Result<Vec<Built>> {
         let mut wanted: Vec<Recipe> = Vec::new();
         for recipe in recipes {
             if self.built(target, recipe).is_none() && !wanted.contains(recipe) {
@@ -239,18 +271,26 @@ impl Engine<'_> {
             self.out.result.spent.building.0 += self.lab.elapsed().0 - began.0;
             for (recipe, built) in wanted.into_iter().zip(outcomes) {
                 if built.as_ref().is_ok_and(|artifact| artifact.fidelity == Fidelity::Exact) {
-                    self.builds.insert((target.clone(), Recipe::exact(&recipe.cell, recipe.revision)), built.clone());
+                    self.builds.insert(
+                        (target.clone(), Recipe::exact(&recipe.cell, recipe.revision)),
+                        built.clone(),
+                    );
                 }
                 self.builds.insert((target.clone(), recipe), built);
             }
         }
-        Ok(recipes.iter().map(|recipe| self.built(target, recipe).unwrap_or(Err(Failure::out_of_time()))).collect())
+        Ok(recipes
+            .iter()
+            .map(|recipe| self.built(target, recipe).unwrap_or(Err(Failure::out_of_time())))
+            .collect())
     }
 
     /// An exact build serves for a screened one too.
     pub fn built(&self, target: &Target, recipe: &Recipe) -> Option<Built> {
         let exact = Recipe::exact(&recipe.cell, recipe.revision);
-        [recipe.clone(), exact].into_iter().find_map(|recipe| self.builds.get(&(target.clone(), recipe)).cloned())
+        [recipe.clone(), exact]
+            .into_iter()
+            .find_map(|recipe| self.builds.get(&(target.clone(), recipe)).cloned())
     }
 
     /// The moment at which `share` of the time until `deadline` has passed.
@@ -260,7 +300,8 @@ impl Engine<'_> {
     }
 
     pub fn time_until(&self, deadline: Option<Seconds>) -> Option<Duration> {
-        deadline.map(|deadline| Duration::from_secs_f64((deadline.0 - self.lab.elapsed().0).max(0.0)))
+        deadline
+            .map(|deadline| Duration::from_secs_f64((deadline.0 - self.lab.elapsed().0).max(0.0)))
     }
 
     pub fn mark_failed(&mut self, row: &mut Measurement, failure: &Failure) {
@@ -268,10 +309,13 @@ impl Engine<'_> {
         row.status = failure.status;
         row.detail = Some(failure.detail.clone());
         let Some(log) = &failure.log else { return };
-        let known = self.out.logs.iter().find(|(_, text)| text == log).map(|(path, _)| path.clone());
+        let known =
+            self.out.logs.iter().find(|(_, text)| text == log).map(|(path, _)| path.clone());
         row.log = Some(known.unwrap_or_else(|| {
-            let letters = row.cell.chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' });
-            let path = format!("logs/{}-{}.log", self.out.logs.len() + 1, letters.collect::<String>());
+            let letters =
+                row.cell.chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' });
+            let path =
+                format!("logs/{}-{}.log", self.out.logs.len() + 1, letters.collect::<String>());
             self.out.logs.push((path.clone(), log.clone()));
             path
         }));
@@ -301,9 +345,11 @@ impl Engine<'_> {
         let is_decided = |row: &Measurement| {
             let is_verdict = |verdict| verdict != Verdict::Inconclusive;
             let is_other = row.cell != result.baseline || result.cells.len() == 1;
-            row.versus_base.is_some_and(|change| is_verdict(change.verdict)) || (is_other && row.verdict.is_some_and(is_verdict))
+            row.versus_base.is_some_and(|change| is_verdict(change.verdict))
+                || (is_other && row.verdict.is_some_and(is_verdict))
         };
-        let has_evidence = !result.findings.is_empty() || result.measurements.iter().any(is_decided);
+        let has_evidence =
+            !result.findings.is_empty() || result.measurements.iter().any(is_decided);
         if !has_evidence && result.errors.is_empty() && !result.measurements.is_empty() {
             result.errors.push("nothing could be decided: each cell's row says why".into());
         }
@@ -312,9 +358,14 @@ impl Engine<'_> {
 }
 
 /// The cases whose id holds `filter`, or just the one whose id it is.
-fn select(mut cases: Vec<Workload>, filter: Option<&str>, unmatched: &mut Vec<String>) -> Vec<Workload> {
+fn select(
+    mut cases: Vec<Workload>,
+    filter: Option<&str>,
+    unmatched: &mut Vec<String>,
+) -> Vec<Workload> {
     let Some(filter) = filter else { return cases };
-    let is_exact = cases.iter().any(|workload| workload.case.as_ref().is_some_and(|case| case.id == filter));
+    let is_exact =
+        cases.iter().any(|workload| workload.case.as_ref().is_some_and(|case| case.id == filter));
     cases.retain(|workload| {
         let Some(Case { id, .. }) = &workload.case else { return true };
         let matches = if is_exact { id == filter } else { id.contains(filter) };

@@ -21,7 +21,8 @@ impl Study<'_, '_> {
         let mut pending = [self.regressions(), self.suspects(0)].concat();
         let mut room = MAX_SUSPECTS;
         while !pending.is_empty() && !self.engine.lab.interrupted() {
-            let (regressions, others): (Vec<_>, Vec<_>) = pending.drain(..).partition(|s| s.kind == Kind::Regression);
+            let (regressions, others): (Vec<_>, Vec<_>) =
+                pending.drain(..).partition(|s| s.kind == Kind::Regression);
             let mut groups = [suspects::group(regressions), suspects::group(others)].concat();
             if groups.len() > room {
                 let (name, left) = (&self.workload.name, groups.len() - room);
@@ -50,15 +51,27 @@ impl Study<'_, '_> {
         let surveyed = |at: usize| {
             let entry = self.entries.get(at).filter(|entry| entry.row.same_as.is_none())?;
             let (interval, standing) = entry.versus_baseline?;
-            Some(Surveyed { entry: at, cell: &entry.cell, matters: entry.matters, interval, standing })
+            Some(Surveyed {
+                entry: at,
+                cell: &entry.cell,
+                matters: entry.matters,
+                interval,
+                standing,
+            })
         };
         let mut cells: Vec<_> = (first..first + request.cells.len()).filter_map(surveyed).collect();
-        let Some(baseline) = cells.first().filter(|baseline| baseline.entry == first) else { return Vec::new() };
+        let Some(baseline) = cells.first().filter(|baseline| baseline.entry == first) else {
+            return Vec::new();
+        };
 
         let size = |cell: &Surveyed| self.entries[cell.entry].size;
         let vanished = |cell: &Surveyed| match (size(baseline), size(cell)) {
-            (Size::Nothing, Size::Real) => Some(Suspect::new(Kind::Vanished, cell, baseline, &request.space)),
-            (Size::Real, Size::Nothing) => Some(Suspect::new(Kind::Vanished, baseline, cell, &request.space)),
+            (Size::Nothing, Size::Real) => {
+                Some(Suspect::new(Kind::Vanished, cell, baseline, &request.space))
+            }
+            (Size::Real, Size::Nothing) => {
+                Some(Suspect::new(Kind::Vanished, baseline, cell, &request.space))
+            }
             _ => None,
         };
         let mut found: Vec<_> = cells.iter().filter_map(vanished).collect();
@@ -73,8 +86,12 @@ impl Study<'_, '_> {
             if found.is_empty() && second.standing == Standing::Above {
                 found.push(Suspect::new(Kind::Difference, second, first, &request.space));
             }
-            let is_over_other = |s: &&mut Suspect| s.kind == Kind::Opportunity && !request.ships_first_cell;
-            found.iter_mut().filter(is_over_other).for_each(|suspect| suspect.kind = Kind::Difference);
+            let is_over_other =
+                |s: &&mut Suspect| s.kind == Kind::Opportunity && !request.ships_first_cell;
+            found
+                .iter_mut()
+                .filter(is_over_other)
+                .for_each(|suspect| suspect.kind = Kind::Difference);
         }
         found
     }
@@ -116,17 +133,26 @@ impl Study<'_, '_> {
         let target = &self.workload.target;
         let was_screened = |at: &usize| {
             let recipe = self.engine.recipe(at - self.baseline_of(*at), self.entries[*at].revision);
-            self.engine.built(target, &recipe).is_some_and(|built| built.is_ok_and(|a| a.fidelity == Fidelity::Screened))
+            self.engine
+                .built(target, &recipe)
+                .is_some_and(|built| built.is_ok_and(|a| a.fidelity == Fidelity::Screened))
         };
         if pair.iter().any(was_screened) { Fidelity::Screened } else { Fidelity::Exact }
     }
 
-    pub fn timing_finding(&mut self, suspect: &Suspect, confirmed: &Confirmed, fidelity: Fidelity) -> Result<Finding> {
+    pub fn timing_finding(
+        &mut self,
+        suspect: &Suspect,
+        confirmed: &Confirmed,
+        fidelity: Fidelity,
+    ) -> Result<Finding> {
         let (slow, fast) = (suspect.slow, suspect.fast);
         let kind = if confirmed.of_code.is_some() { suspect.kind } else { Kind::Layout };
         let mut cause = Cause::default();
         if !matches!(kind, Kind::Layout | Kind::Regression) {
-            let distance = |at: usize| self.engine.request.space.distance(&self.entries[0].cell, &self.entries[at].cell);
+            let distance = |at: usize| {
+                self.engine.request.space.distance(&self.entries[0].cell, &self.entries[at].cell)
+            };
             let near_is_slow = distance(slow) <= distance(fast);
             let (near, far) = if near_is_slow { (slow, fast) } else { (fast, slow) };
             cause = self.timing_cause(&Trial { near, far, near_is_slow, fidelity }, confirmed)?.0;
@@ -143,14 +169,30 @@ impl Study<'_, '_> {
             interval: Some(estimate.interval),
             samples: Some(confirmed.samples.clone()),
             placement: confirmed.placement.clone(),
-            also: suspect.echoes.iter().filter(|_| kind != Kind::Layout).take(MAX_SIGHTINGS).map(sighting).collect(),
+            also: suspect
+                .echoes
+                .iter()
+                .filter(|_| kind != Kind::Layout)
+                .take(MAX_SIGHTINGS)
+                .map(sighting)
+                .collect(),
             ..self.finding(kind, [slow, fast], [over, under], cause)
         })
     }
 
-    pub fn finding(&self, kind: Kind, [slow, fast]: [usize; 2], artifacts: [&Arc<Artifact>; 2], cause: Cause) -> Finding {
+    pub fn finding(
+        &self,
+        kind: Kind,
+        [slow, fast]: [usize; 2],
+        artifacts: [&Arc<Artifact>; 2],
+        cause: Cause,
+    ) -> Finding {
         let mut guilty = [&cause.settings[..], &cause.alternatives.concat()].concat();
-        let values = cause.differing.iter().filter(|change| guilty.contains(&change.key)).flat_map(|change| change.fast.clone());
+        let values = cause
+            .differing
+            .iter()
+            .filter(|change| guilty.contains(&change.key))
+            .flat_map(|change| change.fast.clone());
         guilty.extend(values.collect::<Vec<_>>());
         Finding {
             workload: self.workload.name.clone(),
@@ -191,7 +233,8 @@ impl Study<'_, '_> {
                 Kind::Regression => false,
                 _ => known.workload == finding.workload || known.slow == finding.slow,
             };
-            (known.kind, known.new, &known.accepted) == (finding.kind, finding.new, &finding.accepted)
+            (known.kind, known.new, &known.accepted)
+                == (finding.kind, finding.new, &finding.accepted)
                 && (known.fails || !finding.fails)
                 && is_comparable
                 && causes.any(|cause| *cause == finding.cause.settings)
@@ -214,7 +257,8 @@ impl Study<'_, '_> {
         let is_own_time = matches!(self.clock, Clock::Iteration | Clock::SelfTimed);
         let time = |samples: &[f64]| stats::median(samples).filter(|_| is_own_time).map(Seconds);
         let [slow, fast] = &confirmed.artifacts;
-        let sides = [(&**slow, time(&confirmed.samples.slow)), (&**fast, time(&confirmed.samples.fast))];
+        let sides =
+            [(&**slow, time(&confirmed.samples.slow)), (&**fast, time(&confirmed.samples.fast))];
         let began = self.engine.lab.elapsed();
         let explanation = self.engine.lab.explain(self.workload, sides, self.timeout);
         self.engine.out.result.spent.explaining.0 += self.engine.lab.elapsed().0 - began.0;

@@ -52,11 +52,18 @@ impl<'a> Host<'a> {
         })
     }
 
-    fn run(&mut self, workload: &Workload, artifact: &Artifact, purpose: Purpose, timeout: Duration) -> Result<Observation, Failure> {
+    fn run(
+        &mut self,
+        workload: &Workload,
+        artifact: &Artifact,
+        purpose: Purpose,
+        timeout: Duration,
+    ) -> Result<Observation, Failure> {
         self.runner.prepare(workload, timeout)?;
         let is_first = workload.prepare.is_none() && self.checked.insert(workload.name.clone());
         let inputs = is_first.then(|| Inputs::before_run(workload));
-        let (run, _) = self.runner.run(workload, artifact, purpose, timeout, self.random.usize(..4096))?;
+        let (run, _) =
+            self.runner.run(workload, artifact, purpose, timeout, self.random.usize(..4096))?;
         match inputs.and_then(Inputs::spoiled) {
             Some(damage) => Err(Failure::new(
                 Status::RunFailed,
@@ -72,7 +79,10 @@ impl<'a> Host<'a> {
 
 fn sources(root: &std::path::Path, artifacts: &[&Artifact]) -> Sources {
     let packages = artifacts.iter().flat_map(|artifact| &artifact.packages);
-    Sources { root: root.into(), packages: packages.map(|p| (p.name.clone(), p.directory.clone())).collect() }
+    Sources {
+        root: root.into(),
+        packages: packages.map(|p| (p.name.clone(), p.directory.clone())).collect(),
+    }
 }
 
 /// Lends `workload` to the sampler.
@@ -89,7 +99,8 @@ fn with_program<T>(
     };
     let prepare = || runner.prepare(workload, timeout).map_err(unavailable);
     let run = || {
-        let (run, usage) = runner.run(workload, artifact, purpose, timeout, 0).map_err(unavailable)?;
+        let (run, usage) =
+            runner.run(workload, artifact, purpose, timeout, 0).map_err(unavailable)?;
         accepted(run).map_err(unavailable)?;
         Ok(CpuTime { user: usage.user, system: usage.system })
     };
@@ -99,7 +110,9 @@ fn with_program<T>(
 fn accepted(run: Observation) -> Result<Sample, Failure> {
     match run.accepted {
         true => Ok(run.sample),
-        false => Err(Failure::new(Status::RunFailed, format!("a later run ended with {}", run.exit))),
+        false => {
+            Err(Failure::new(Status::RunFailed, format!("a later run ended with {}", run.exit)))
+        }
     }
 }
 
@@ -116,7 +129,12 @@ impl Lab for Host<'_> {
         (self.listener)(event);
     }
 
-    fn build(&mut self, target: &Target, recipes: &[Recipe], limit: Option<Duration>) -> Result<Vec<Built>> {
+    fn build(
+        &mut self,
+        target: &Target,
+        recipes: &[Recipe],
+        limit: Option<Duration>,
+    ) -> Result<Vec<Built>> {
         let listener = self.listener;
         let done = |recipe: &Recipe| listener(Event::PartDone(recipe.cell.to_string()));
         let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
@@ -145,14 +163,25 @@ impl Lab for Host<'_> {
             let sample = |program: &Program| inspect::running_code(program, &sources).ok();
             with_program(&self.runner, workload, (baseline, None), how, sample)
         };
-        self.builder.prepare_screening(&first.target, &mut || workloads.iter().map(profile).collect());
+        self.builder
+            .prepare_screening(&first.target, &mut || workloads.iter().map(profile).collect());
     }
 
-    fn observe(&mut self, workload: &Workload, artifact: &Artifact, timeout: Duration) -> Result<Observation, Failure> {
+    fn observe(
+        &mut self,
+        workload: &Workload,
+        artifact: &Artifact,
+        timeout: Duration,
+    ) -> Result<Observation, Failure> {
         self.run(workload, artifact, Purpose::Observe, timeout)
     }
 
-    fn time(&mut self, workload: &Workload, artifact: &Artifact, timeout: Duration) -> Result<Sample, Failure> {
+    fn time(
+        &mut self,
+        workload: &Workload,
+        artifact: &Artifact,
+        timeout: Duration,
+    ) -> Result<Sample, Failure> {
         accepted(self.run(workload, artifact, Purpose::Time, timeout)?)
     }
 
@@ -163,11 +192,18 @@ impl Lab for Host<'_> {
         })
     }
 
-    fn explain(&mut self, workload: &Workload, [slow, fast]: [(&Artifact, Option<Seconds>); 2], timeout: Duration) -> Explanation {
+    fn explain(
+        &mut self,
+        workload: &Workload,
+        [slow, fast]: [(&Artifact, Option<Seconds>); 2],
+        timeout: Duration,
+    ) -> Explanation {
         let sources = sources(&self.root, &[slow.0, fast.0]);
         let how = (Purpose::Profile, timeout);
         with_program(&self.runner, workload, slow, how, |slow| {
-            with_program(&self.runner, workload, fast, how, |fast| inspect::explain(slow, fast, &sources))
+            with_program(&self.runner, workload, fast, how, |fast| {
+                inspect::explain(slow, fast, &sources)
+            })
         })
     }
 }

@@ -7,10 +7,16 @@ use std::time::Duration;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Event {
     /// A new step, with the number of parts that it is known to have.
-    Began { step: String, parts: Option<usize> },
+    Began {
+        step: String,
+        parts: Option<usize>,
+    },
     PartDone(String),
     /// A round of timing has ended, and this many more are likely.
-    Round { done: usize, likely_left: usize },
+    Round {
+        done: usize,
+        likely_left: usize,
+    },
 }
 
 pub trait Lab {
@@ -22,7 +28,12 @@ pub trait Lab {
     fn tell(&self, event: Event);
 
     /// One outcome for each recipe. An error ends the scan.
-    fn build(&mut self, target: &Target, recipes: &[Recipe], limit: Option<Duration>) -> Result<Vec<Built>>;
+    fn build(
+        &mut self,
+        target: &Target,
+        recipes: &[Recipe],
+        limit: Option<Duration>,
+    ) -> Result<Vec<Built>>;
 
     /// The same code, placed differently for each `seed`; or why that can't be done.
     fn relink(&mut self, artifact: &Artifact, seed: u32) -> Result<Artifact>;
@@ -34,14 +45,29 @@ pub trait Lab {
     fn prepare_screening(&mut self, workloads: &[&Workload], baseline: &Artifact);
 
     /// A run whose output is kept.
-    fn observe(&mut self, workload: &Workload, artifact: &Artifact, timeout: Duration) -> Result<Observation, Failure>;
+    fn observe(
+        &mut self,
+        workload: &Workload,
+        artifact: &Artifact,
+        timeout: Duration,
+    ) -> Result<Observation, Failure>;
 
     /// A run whose cost counts. An exit status that the workload does not accept is a failure.
-    fn time(&mut self, workload: &Workload, artifact: &Artifact, timeout: Duration) -> Result<Sample, Failure>;
+    fn time(
+        &mut self,
+        workload: &Workload,
+        artifact: &Artifact,
+        timeout: Duration,
+    ) -> Result<Sample, Failure>;
 
     /// The cost of a program that does nothing.
     fn start_up_time(&mut self) -> Seconds;
 
     /// Profiles the slow and the fast side. Where a side has a time, its profile is scaled to it.
-    fn explain(&mut self, workload: &Workload, sides: [(&Artifact, Option<Seconds>); 2], timeout: Duration) -> Explanation;
+    fn explain(
+        &mut self,
+        workload: &Workload,
+        sides: [(&Artifact, Option<Seconds>); 2],
+        timeout: Duration,
+    ) -> Explanation;
 }

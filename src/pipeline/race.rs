@@ -30,7 +30,14 @@ pub struct Question {
 
 impl Question {
     pub fn new(over: usize, under: usize, band: Band, patience: Seconds) -> Question {
-        Question { over: vec![over], under: vec![under], band, alpha: None, expected_slower: None, patience }
+        Question {
+            over: vec![over],
+            under: vec![under],
+            band,
+            alpha: None,
+            expected_slower: None,
+            patience,
+        }
     }
 }
 
@@ -87,7 +94,8 @@ impl Race {
 
     /// The entrants that run for `question`, each with its sign. Equal builds cancel out.
     fn terms(&self, question: &Question) -> Vec<(usize, f64)> {
-        let mut terms: Vec<(usize, f64)> = question.over.iter().map(|at| (self.runner[*at], 1.0)).collect();
+        let mut terms: Vec<(usize, f64)> =
+            question.over.iter().map(|at| (self.runner[*at], 1.0)).collect();
         for runner in question.under.iter().map(|at| self.runner[*at]) {
             match terms.iter().position(|term| *term == (runner, 1.0)) {
                 Some(at) => drop(terms.remove(at)),
@@ -97,7 +105,12 @@ impl Race {
         terms
     }
 
-    fn answer(&self, question: &Question, boundary: &mut Boundary, strict: Option<&mut Boundary>) -> Answer {
+    fn answer(
+        &self,
+        question: &Question,
+        boundary: &mut Boundary,
+        strict: Option<&mut Boundary>,
+    ) -> Answer {
         let terms = self.terms(question);
         let (mut ratios, mut cost) = (Vec::new(), Seconds(0.0));
         let Some(first) = terms.first() else {
@@ -106,16 +119,24 @@ impl Race {
             return Answer { interval: Some(interval), standing, rounds: 0, cost };
         };
         for round in 0..self.samples[first.0].len() {
-            let parts = terms.iter().map(|(at, sign)| Some((self.samples[*at][round].as_ref()?, sign)));
+            let parts =
+                terms.iter().map(|(at, sign)| Some((self.samples[*at][round].as_ref()?, sign)));
             if parts.clone().all(|part| part.is_some()) {
-                ratios.push(parts.clone().flatten().map(|(sample, sign)| sign * self.log(sample)).sum());
+                ratios.push(
+                    parts.clone().flatten().map(|(sample, sign)| sign * self.log(sample)).sum(),
+                );
                 cost.0 += parts.flatten().map(|(sample, _)| sample.wall.0).sum::<f64>();
             }
         }
         let rounds = ratios.len();
         if let Some(interval) = boundary.interval(&ratios) {
             let strict = strict.map_or(Some(interval), |strict| strict.interval(&ratios));
-            return Answer { interval: Some(interval), standing: question.band.standing(interval, strict), rounds, cost };
+            return Answer {
+                interval: Some(interval),
+                standing: question.band.standing(interval, strict),
+                rounds,
+                cost,
+            };
         }
 
         let [(over, _), (under, _)] = terms[..] else {
@@ -131,7 +152,8 @@ impl Race {
         }
         let (over, under) = (self.log_times(over), self.log_times(under));
         let interval = stats::rough_interval(&over, &under);
-        let is_clear = under.len() < LEAST_ROUNDS || interval.is_some_and(|i| question.band.is_exceeded_by(i.low));
+        let is_clear = under.len() < LEAST_ROUNDS
+            || interval.is_some_and(|i| question.band.is_exceeded_by(i.low));
         let standing = if is_plain && is_clear { Standing::Above } else { Standing::Open };
         Answer { interval, standing, rounds, cost }
     }
@@ -144,8 +166,15 @@ impl Race {
 }
 
 impl Study<'_, '_> {
-    pub fn race(&mut self, step: String, entrants: &[Arc<Artifact>], questions: &[Question], layouts: Layouts) -> Race {
-        let first_like = |own: &Arc<Artifact>| entrants.iter().position(|other| other.digest == own.digest);
+    pub fn race(
+        &mut self,
+        step: String,
+        entrants: &[Arc<Artifact>],
+        questions: &[Question],
+        layouts: Layouts,
+    ) -> Race {
+        let first_like =
+            |own: &Arc<Artifact>| entrants.iter().position(|other| other.digest == own.digest);
         let mut race = Race {
             runner: entrants.iter().flat_map(first_like).collect(),
             samples: vec![Vec::new(); entrants.len()],
@@ -154,16 +183,25 @@ impl Study<'_, '_> {
             answers: Vec::new(),
             unplaceable: None,
         };
-        let mut strict: Vec<_> = questions.iter().map(|question| question.alpha.map(Boundary::new)).collect();
+        let mut strict: Vec<_> =
+            questions.iter().map(|question| question.alpha.map(Boundary::new)).collect();
         self.engine.lab.tell(Event::Began { step, parts: None });
         for round in 0.. {
             race.clock = self.clock_for(entrants, &race);
             let answers = questions.iter().zip(&mut strict);
-            race.answers = answers.map(|(q, strict)| race.answer(q, &mut self.boundary, strict.as_mut())).collect();
-            let open: Vec<_> = questions.iter().zip(&race.answers).filter(|(q, a)| race.is_open(q, a)).collect();
-            let mut active: BTreeSet<usize> = open.iter().flat_map(|(q, _)| race.terms(q)).map(|term| term.0).collect();
-            let is_survey = questions.len() > 1 && layouts == Layouts::AsBuilt && questions[0].alpha.is_none();
-            if (is_survey || entrants.len() == 1) && round < LEAST_ROUNDS && race.failures[0].is_none() {
+            race.answers = answers
+                .map(|(q, strict)| race.answer(q, &mut self.boundary, strict.as_mut()))
+                .collect();
+            let open: Vec<_> =
+                questions.iter().zip(&race.answers).filter(|(q, a)| race.is_open(q, a)).collect();
+            let mut active: BTreeSet<usize> =
+                open.iter().flat_map(|(q, _)| race.terms(q)).map(|term| term.0).collect();
+            let is_survey =
+                questions.len() > 1 && layouts == Layouts::AsBuilt && questions[0].alpha.is_none();
+            if (is_survey || entrants.len() == 1)
+                && round < LEAST_ROUNDS
+                && race.failures[0].is_none()
+            {
                 active.insert(0);
             }
             if active.is_empty() || race.unplaceable.is_some() || self.is_out_of_time() {
@@ -176,7 +214,13 @@ impl Study<'_, '_> {
         race
     }
 
-    fn round(&mut self, race: &mut Race, entrants: &[Arc<Artifact>], active: BTreeSet<usize>, layouts: Layouts) {
+    fn round(
+        &mut self,
+        race: &mut Race,
+        entrants: &[Arc<Artifact>],
+        active: BTreeSet<usize>,
+        layouts: Layouts,
+    ) {
         let mut order: Vec<_> = active.into_iter().map(|at| (at, entrants[at].clone())).collect();
         self.engine.random.shuffle(&mut order);
         // All links come before any run, so that nothing else is busy during a run.
@@ -211,7 +255,8 @@ impl Study<'_, '_> {
             _ if is_settled_on_wall || !PRECISE_CPU_TIME => Clock::Wall,
             _ => {
                 // A build that is many times slower is so on either clock.
-                let close = (0..entrants.len()).filter(|at| race.samples(*at).count() > 3 || race.samples[*at].len() <= 3);
+                let close = (0..entrants.len())
+                    .filter(|at| race.samples(*at).count() > 3 || race.samples[*at].len() <= 3);
                 clock::choose(close.filter_map(|at| self.evidence.get(&entrants[at].digest)))
             }
         }
@@ -224,9 +269,14 @@ impl Study<'_, '_> {
 
 fn likely_left(open: &[(&Question, &Answer)]) -> usize {
     let left = |(question, answer): &(&Question, &Answer)| {
-        let needed = answer.interval.filter(|_| answer.rounds >= 7).map_or(8.0, |i| question.band.rounds_needed(i, answer.rounds));
+        let needed = answer
+            .interval
+            .filter(|_| answer.rounds >= 7)
+            .map_or(8.0, |i| question.band.rounds_needed(i, answer.rounds));
         let affordable = question.patience.0 / answer.cost.0 * answer.rounds as f64;
-        (needed.min(affordable.max(ROUNDS_BEFORE_GIVING_UP as f64)) as usize).min(MAX_ROUNDS).saturating_sub(answer.rounds)
+        (needed.min(affordable.max(ROUNDS_BEFORE_GIVING_UP as f64)) as usize)
+            .min(MAX_ROUNDS)
+            .saturating_sub(answer.rounds)
     };
     open.iter().map(left).max().unwrap_or(0).max(1)
 }

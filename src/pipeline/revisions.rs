@@ -12,7 +12,9 @@ impl Study<'_, '_> {
     /// Drops the base from the study where there is nothing to compare with.
     pub fn check_base(&mut self) {
         let name = &self.workload.name;
-        let lacks = format!("The base has no `{name}`, so it was scanned on the head alone, and nothing in it counts as new.");
+        let lacks = format!(
+            "The base has no `{name}`, so it was scanned on the head alone, and nothing in it counts as new."
+        );
         let Some(base) = self.counterpart(0).map(|at| &self.entries[at]) else {
             if self.engine.request.mode == Mode::Compare {
                 self.engine.note(lacks);
@@ -21,7 +23,9 @@ impl Study<'_, '_> {
         };
         let Some(artifact) = base.artifact.clone() else {
             let detail = base.row.detail.clone().unwrap_or_default();
-            self.engine.error(format!("the base does not build, so nothing can be called new or slower: {detail}"));
+            self.engine.error(format!(
+                "the base does not build, so nothing can be called new or slower: {detail}"
+            ));
             return self.drop_base("the base's baseline does not build");
         };
         if self.workload.case.is_some() && !self.entries[0].has(&artifact) {
@@ -44,12 +48,14 @@ impl Study<'_, '_> {
     /// Where every cell has the machine code that it had, nothing can be new or slower.
     pub fn answer_if_unchanged(&mut self) -> bool {
         let (head, base) = self.entries.split_at(self.engine.request.cells.len());
-        let digest = |entry: &super::study::Entry| entry.artifact.as_ref().map(|artifact| artifact.digest);
+        let digest =
+            |entry: &super::study::Entry| entry.artifact.as_ref().map(|artifact| artifact.digest);
         if !head.iter().map(digest).eq(base.iter().map(digest)) {
             return false;
         }
         for entry in self.entries.iter_mut().filter(|entry| entry.artifact.is_some()) {
-            let unchanged = Change { verdict: Verdict::Same, estimate: Estimate::EQUAL, identical: true };
+            let unchanged =
+                Change { verdict: Verdict::Same, estimate: Estimate::EQUAL, identical: true };
             entry.row.status = Status::Ok;
             entry.row.versus_base = (entry.revision == Revision::Head).then_some(unchanged);
         }
@@ -60,7 +66,8 @@ impl Study<'_, '_> {
 
     pub fn regressions(&self) -> Vec<Suspect> {
         let regression = |(at, entry): (usize, &super::study::Entry)| {
-            let (interval, _) = entry.versus_base.filter(|(_, standing)| *standing == Standing::Above)?;
+            let (interval, _) =
+                entry.versus_base.filter(|(_, standing)| *standing == Standing::Above)?;
             Some(Suspect {
                 kind: Kind::Regression,
                 slow: at,
@@ -78,16 +85,29 @@ impl Study<'_, '_> {
     /// the threshold there. One that hovers at the threshold in both did not come with either.
     pub fn came_with_revision(&mut self, pair: [usize; 2], alpha: f64) -> Result<bool> {
         let others = pair.iter().map(|at| self.counterpart(*at));
-        let all = pair.into_iter().map(Some).chain(others).map(|at| self.entries[at?].artifact.clone());
+        let all =
+            pair.into_iter().map(Some).chain(others).map(|at| self.entries[at?].artifact.clone());
         let Some(entrants) = all.collect::<Option<Vec<_>>>() else { return Ok(false) };
         let threshold = self.threshold();
         let there_too = Question::new(2, 3, Band::bar(threshold), PATIENCE);
-        let growth = Question { over: vec![0, 3], under: vec![1, 2], band: Band::bar(threshold / 2.0), alpha: Some(alpha), ..there_too.clone() };
+        let growth = Question {
+            over: vec![0, 3],
+            under: vec![1, 2],
+            band: Band::bar(threshold / 2.0),
+            alpha: Some(alpha),
+            ..there_too.clone()
+        };
         let step = || "comparing with the other revision".to_owned();
 
-        let grown = self.race(step(), &entrants, std::slice::from_ref(&growth), Layouts::AsBuilt).answers[0];
-        let Some(interval) = grown.interval.filter(|_| grown.standing == Standing::Above) else { return Ok(false) };
-        if self.race(step(), &entrants, &[there_too], Layouts::AsBuilt).answers[0].standing == Standing::Above {
+        let grown = self
+            .race(step(), &entrants, std::slice::from_ref(&growth), Layouts::AsBuilt)
+            .answers[0];
+        let Some(interval) = grown.interval.filter(|_| grown.standing == Standing::Above) else {
+            return Ok(false);
+        };
+        if self.race(step(), &entrants, &[there_too], Layouts::AsBuilt).answers[0].standing
+            == Standing::Above
+        {
             return Ok(false);
         }
         if interval.low >= BEYOND_PLACEMENT.ln() {
@@ -105,7 +125,8 @@ impl Study<'_, '_> {
         for group in groups {
             let pair = [group.slow, group.fast];
             if self.came_with_revision(pair, alpha)?
-                && let Some(confirmed) = self.confirm(pair, alpha, false)?.filter(|found| found.of_code.is_some())
+                && let Some(confirmed) =
+                    self.confirm(pair, alpha, false)?.filter(|found| found.of_code.is_some())
             {
                 let finding = self.timing_finding(&group, &confirmed, Fidelity::Exact)?;
                 self.engine.out.result.fixed.push(Finding { new: Some(false), ..finding });

@@ -55,7 +55,12 @@ pub(super) struct Entry {
 }
 
 impl<'a, 'e> Study<'a, 'e> {
-    pub fn new(engine: &'a mut Engine<'e>, workload: &'a Workload, alpha: f64, deadline: Option<Seconds>) -> Self {
+    pub fn new(
+        engine: &'a mut Engine<'e>,
+        workload: &'a Workload,
+        alpha: f64,
+        deadline: Option<Seconds>,
+    ) -> Self {
         Study {
             timeout: workload.timeout.unwrap_or(BASELINE_TIMEOUT),
             entries: Vec::new(),
@@ -155,7 +160,8 @@ impl<'a, 'e> Study<'a, 'e> {
         let entry = &mut self.entries[at];
         (entry.artifact, entry.versus_baseline, entry.versus_base) = (None, None, None);
         let row = &mut entry.row;
-        (row.verdict, row.ratio, row.interval, row.time, row.same_as) = (None, None, None, None, None);
+        (row.verdict, row.ratio, row.interval, row.time, row.same_as) =
+            (None, None, None, None, None);
         self.engine.mark_failed(row, failure);
     }
 
@@ -186,7 +192,9 @@ impl<'a, 'e> Study<'a, 'e> {
     }
 
     pub fn observe(&mut self, artifact: &Artifact) -> Result<Observation, Failure> {
-        let run = self.within_budget(|study, limit| study.engine.lab.observe(study.workload, artifact, limit))?;
+        let run = self.within_budget(|study, limit| {
+            study.engine.lab.observe(study.workload, artifact, limit)
+        })?;
         self.evidence.entry(artifact.digest).or_default().add(&run.sample);
         Ok(run)
     }
@@ -196,7 +204,10 @@ impl<'a, 'e> Study<'a, 'e> {
     }
 
     /// A run that the budget cuts short has not timed out.
-    fn within_budget<T>(&mut self, run: impl FnOnce(&mut Self, Duration) -> Result<T, Failure>) -> Result<T, Failure> {
+    fn within_budget<T>(
+        &mut self,
+        run: impl FnOnce(&mut Self, Duration) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         if self.is_out_of_time() {
             return Err(Failure::out_of_time());
         }
@@ -204,7 +215,8 @@ impl<'a, 'e> Study<'a, 'e> {
         let began = self.engine.lab.elapsed();
         let outcome = run(self, left.min(self.timeout));
         self.engine.out.result.spent.timing.0 += self.engine.lab.elapsed().0 - began.0;
-        outcome.map_err(|failure| if self.is_out_of_time() { Failure::out_of_time() } else { failure })
+        outcome
+            .map_err(|failure| if self.is_out_of_time() { Failure::out_of_time() } else { failure })
     }
 
     pub fn build(&mut self, recipes: &[Recipe]) -> Result<Vec<Built>> {

@@ -19,8 +19,12 @@ impl Study<'_, '_> {
         if !self.has_work() {
             return false;
         }
-        let (timed, entrants): (Vec<usize>, Vec<Arc<Artifact>>) =
-            self.entries.iter().enumerate().filter_map(|(at, e)| Some((at, e.artifact.clone()?))).unzip();
+        let (timed, entrants): (Vec<usize>, Vec<Arc<Artifact>>) = self
+            .entries
+            .iter()
+            .enumerate()
+            .filter_map(|(at, e)| Some((at, e.artifact.clone()?)))
+            .unzip();
         let place = |entry: usize| timed.iter().position(|at| *at == entry);
         let band = Band::around_zero(self.threshold());
         let mut questions = Vec::new();
@@ -29,7 +33,10 @@ impl Study<'_, '_> {
             let baseline = self.baseline_of(at);
             if let Some(under) = place(baseline) {
                 let expected_slower = self.warm_up_ratio_if_expected_slower(at, baseline);
-                questions.push(Question { expected_slower, ..Question::new(over, under, band, PATIENCE) });
+                questions.push(Question {
+                    expected_slower,
+                    ..Question::new(over, under, band, PATIENCE)
+                });
                 asked.push((at, Against::Baseline));
             }
             if let Some(under) = self.counterpart(at).filter(|base| *base > at).and_then(place) {
@@ -40,7 +47,12 @@ impl Study<'_, '_> {
 
         let deadline = self.deadline;
         self.deadline = self.engine.share_of(deadline, SURVEY_SHARE);
-        let race = self.race(format!("timing {}", self.workload.name), &entrants, &questions, Layouts::AsBuilt);
+        let race = self.race(
+            format!("timing {}", self.workload.name),
+            &entrants,
+            &questions,
+            Layouts::AsBuilt,
+        );
         self.deadline = deadline;
         self.adopt_clock(&race);
         let series: Vec<_> = (0..timed.len()).map(|entrant| race.log_times(entrant)).collect();
@@ -67,7 +79,10 @@ impl Study<'_, '_> {
     fn has_work(&mut self) -> bool {
         for at in 0..self.entries.len() {
             let entry = &self.entries[at];
-            let (Some(artifact), Some(warm_up)) = (entry.artifact.clone(), entry.warm_up.clone()) else { continue };
+            let (Some(artifact), Some(warm_up)) = (entry.artifact.clone(), entry.warm_up.clone())
+            else {
+                continue;
+            };
             if let Some(twin) = self.entries[..at].iter().find(|other| other.has(&artifact)) {
                 self.entries[at].size = twin.size;
                 continue;
@@ -76,18 +91,24 @@ impl Study<'_, '_> {
             if !workload_size::is_plainly_real(&runs[0]) {
                 empty = self.engine.lab.start_up_time();
                 // Only the baseline's size matters unless it is tiny, or the cell might be.
-                let is_tiny = workload_size::of(&runs, empty) <= Size::Small || self.entries[0].size < Size::Real;
+                let is_tiny = workload_size::of(&runs, empty) <= Size::Small
+                    || self.entries[0].size < Size::Real;
                 let more = if is_tiny || at == 0 { SIZING_RUNS } else { 0 };
                 runs.extend((0..more).flat_map(|_| self.time(&artifact)));
             }
             self.entries[at].size = workload_size::of(&runs, empty);
         }
-        let is_real = |at: usize| self.entries[at].artifact.is_some() && self.entries[at].size == Size::Real;
+        let is_real =
+            |at: usize| self.entries[at].artifact.is_some() && self.entries[at].size == Size::Real;
         let (name, baseline) = (&self.workload.name, self.entries[0].size);
         if baseline <= Size::StartUp && !(0..self.entries.len()).any(is_real) {
             let remedy = match (&self.workload.case, &self.workload.self_timed) {
-                (None, None) => "is only process start-up in every cell. If it needs input, pass arguments after `--`, or `--stdin FILE`. If it has input, make that large enough for 50 ms of work",
-                _ => "reports next to no time in every cell. Give it more work, and pass inputs and results through `std::hint::black_box`",
+                (None, None) => {
+                    "is only process start-up in every cell. If it needs input, pass arguments after `--`, or `--stdin FILE`. If it has input, make that large enough for 50 ms of work"
+                }
+                _ => {
+                    "reports next to no time in every cell. Give it more work, and pass inputs and results through `std::hint::black_box`"
+                }
             };
             self.engine.error(format!("`{name}` {remedy}."));
             return false;
@@ -98,7 +119,11 @@ impl Study<'_, '_> {
         for at in 1..self.entries.len() {
             let entry = &self.entries[at];
             let is_twin = entry.row.same_as.is_some() || at == self.baseline_of(at);
-            if baseline == Size::Nothing && entry.size <= Size::StartUp && entry.artifact.is_some() && !is_twin {
+            if baseline == Size::Nothing
+                && entry.size <= Size::StartUp
+                && entry.artifact.is_some()
+                && !is_twin
+            {
                 self.rule_out(at, &Failure::skipped("no work is left to time, as in the baseline"));
             }
         }
@@ -107,7 +132,9 @@ impl Study<'_, '_> {
 
     fn warm_up_ratio_if_expected_slower(&self, at: usize, baseline: usize) -> Option<f64> {
         let [own, baseline] = [at, baseline].map(|at| &self.entries[at]);
-        let cost = |sample: &Sample| sample.figure.as_ref().map_or(workload_size::undisturbed(sample).0, |f| f.0);
+        let cost = |sample: &Sample| {
+            sample.figure.as_ref().map_or(workload_size::undisturbed(sample).0, |f| f.0)
+        };
         let ratio = cost(own.warm_up.as_ref()?) / cost(baseline.warm_up.as_ref()?);
         let is_surprise = self.engine.request.space.expects(&own.cell, &baseline.cell);
         (!is_surprise).then_some(ratio.ln())
@@ -134,10 +161,13 @@ impl Study<'_, '_> {
 
     pub fn set_times(&mut self, at: usize, race: &Race, entrant: usize) {
         let samples = race.times(entrant);
-        if let Some(failure) = race.failure(entrant).cloned().or(samples.is_empty().then(Failure::out_of_time)) {
+        if let Some(failure) =
+            race.failure(entrant).cloned().or(samples.is_empty().then(Failure::out_of_time))
+        {
             return self.rule_out(at, &failure);
         }
-        let median = |clock| stats::median(&race.samples(entrant).map(|s| s.on(&clock)).collect::<Vec<_>>());
+        let median =
+            |clock| stats::median(&race.samples(entrant).map(|s| s.on(&clock)).collect::<Vec<_>>());
         let row = &mut self.entries[at].row;
         (row.wall, row.cpu) = (median(Clock::Wall).map(Seconds), median(Clock::Cpu).map(Seconds));
         (row.status, row.time, row.samples) = (Status::Ok, stats::median(&samples), samples);
@@ -145,16 +175,25 @@ impl Study<'_, '_> {
 
     fn what_time_would_buy(&self, answer: &Answer) -> Option<String> {
         let rounds = answer.rounds;
-        let needed = answer.interval.map(|i| Band::around_zero(self.threshold()).rounds_needed(i, rounds));
-        Some(match (answer.standing, needed.map(|needed| needed.max(rounds as f64 * 1.2).max(8.0))) {
-            (Standing::Open, Some(needed)) if needed < 20.0 * rounds as f64 => {
-                let more = Seconds(answer.cost.0 * (needed / rounds as f64 - 1.0));
-                format!("open after {rounds} rounds; about {more} more, or a quieter machine, would decide it")
-            }
-            (Standing::Open, None) => format!("only {rounds} rounds fitted in; a verdict takes at least 7"),
-            (Standing::Open | Standing::OnTheEdge, _) => "too near the threshold for more time to decide it".into(),
-            _ => return None,
-        })
+        let needed =
+            answer.interval.map(|i| Band::around_zero(self.threshold()).rounds_needed(i, rounds));
+        Some(
+            match (answer.standing, needed.map(|needed| needed.max(rounds as f64 * 1.2).max(8.0))) {
+                (Standing::Open, Some(needed)) if needed < 20.0 * rounds as f64 => {
+                    let more = Seconds(answer.cost.0 * (needed / rounds as f64 - 1.0));
+                    format!(
+                        "open after {rounds} rounds; about {more} more, or a quieter machine, would decide it"
+                    )
+                }
+                (Standing::Open, None) => {
+                    format!("only {rounds} rounds fitted in; a verdict takes at least 7")
+                }
+                (Standing::Open | Standing::OnTheEdge, _) => {
+                    "too near the threshold for more time to decide it".into()
+                }
+                _ => return None,
+            },
+        )
     }
 }
 

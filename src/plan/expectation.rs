@@ -94,7 +94,8 @@ fn ranked(a: &str, b: &str, ranks: &[&[&str]]) -> Option<Ordering> {
 }
 
 fn command_order(a: &CommandCell, b: &CommandCell) -> Option<Ordering> {
-    let by_name = ranked(&a.name.to_lowercase(), &b.name.to_lowercase(), &[&["debug", "dev"], &["release"]]);
+    let by_name =
+        ranked(&a.name.to_lowercase(), &b.name.to_lowercase(), &[&["debug", "dev"], &["release"]]);
     let level = |cell: &CommandCell| {
         let last = cell.flags.iter().rfind(|flag| family(flag) == "-O");
         last.map_or("0".into(), |flag| flag.0[0][2..].to_owned())
@@ -114,7 +115,8 @@ mod tests {
     use crate::plan::Profiles;
 
     fn expects(fast: &str, slow: &str) -> bool {
-        let space = Space { profiles: Profiles::new("x86-64", Settings::new()), ..Space::default() };
+        let space =
+            Space { profiles: Profiles::new("x86-64", Settings::new()), ..Space::default() };
         let cell = |text: &str| match text.contains(':') {
             true => Cell::Command(CommandCell::parse(text).unwrap()),
             false => Cell::Cargo(CargoCell::parse(text, "release").unwrap()),

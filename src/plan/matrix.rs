@@ -43,8 +43,9 @@ pub struct PlannedCell {
 
 impl Axis {
     pub fn parse(text: &str) -> Result<Axis> {
-        let (name, values) = (text.split_once('='))
-            .with_context(|| format!("an axis is KEY=V1,V2, such as `lto=thin,fat`, not `{text}`"))?;
+        let (name, values) = (text.split_once('=')).with_context(|| {
+            format!("an axis is KEY=V1,V2, such as `lto=thin,fat`, not `{text}`")
+        })?;
         let values = values.split(',').map(str::trim).filter(|v| !v.is_empty()).map(String::from);
         Ok(Axis { name: name.trim().into(), values: values.collect() })
     }
@@ -52,8 +53,12 @@ impl Axis {
     /// The axis with one spelling of its key and of each value.
     pub fn for_cargo(&self) -> Result<Axis> {
         let key = Key::parse(&self.name)?;
-        let value = |value: &String| if value == UNSET { Ok(value.clone()) } else { key.value(value) };
-        Ok(Axis { name: key.to_string(), values: self.values.iter().map(value).collect::<Result<_>>()? })
+        let value =
+            |value: &String| if value == UNSET { Ok(value.clone()) } else { key.value(value) };
+        Ok(Axis {
+            name: key.to_string(),
+            values: self.values.iter().map(value).collect::<Result<_>>()?,
+        })
     }
 
     fn lay_over(&self, cell: &Cell, value: &str) -> Result<Cell> {
@@ -74,7 +79,8 @@ impl Axis {
     }
 
     fn add_flags(&self, cell: &mut CommandCell, value: &str) -> Result<()> {
-        let flags = self.variable(cell, value).map_or_else(|| Flag::list(value), |flag| Ok(vec![flag]))?;
+        let flags =
+            self.variable(cell, value).map_or_else(|| Flag::list(value), |flag| Ok(vec![flag]))?;
         if flags.iter().all(|flag| cell.flags.contains(flag)) {
             return Ok(());
         }
@@ -88,7 +94,11 @@ impl Axis {
 
 impl Matrix {
     /// The baseline first, then the other cells without duplicates, the most informative first.
-    pub fn expand(matrices: &[(Matrix, Origin)], space: &Space, baseline: &Cell) -> Result<Vec<PlannedCell>> {
+    pub fn expand(
+        matrices: &[(Matrix, Origin)],
+        space: &Space,
+        baseline: &Cell,
+    ) -> Result<Vec<PlannedCell>> {
         let mut cells = Vec::new();
         for (matrix, origin) in matrices {
             let alone = matrix.alone.iter().map(|cell| alone(space, cell));
@@ -155,7 +165,10 @@ impl Matrix {
                 bail!("the axis `{}` has no values", axis.name);
             }
             if names.contains(&axis.name) {
-                bail!("the axis `{0}` is given twice. List its values once: `{0}=V1,V2`.", axis.name);
+                bail!(
+                    "the axis `{0}` is given twice. List its values once: `{0}=V1,V2`.",
+                    axis.name
+                );
             }
             let pairs = cells.iter().flat_map(|cell| axis.values.iter().map(move |v| (cell, v)));
             cells = pairs.map(|(cell, value)| axis.lay_over(cell, value)).collect::<Result<_>>()?;

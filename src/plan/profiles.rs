@@ -29,7 +29,8 @@ impl Profiles {
 
     /// Lays the `[profile]` table of a manifest or configuration file over what is known.
     pub fn add_file(&mut self, file: &toml::Table) {
-        for (name, table) in file.get("profile").and_then(toml::Value::as_table).into_iter().flatten()
+        for (name, table) in
+            file.get("profile").and_then(toml::Value::as_table).into_iter().flatten()
         {
             self.declared.entry(name.clone()).or_default();
             self.add_value(name, String::new(), table);
@@ -129,7 +130,11 @@ impl Profiles {
     }
 
     /// `cell` with `settings` laid over it, naming only what its profile does not have already.
-    pub fn with(&self, cell: &CargoCell, settings: impl IntoIterator<Item = (Key, String)>) -> CargoCell {
+    pub fn with(
+        &self,
+        cell: &CargoCell,
+        settings: impl IntoIterator<Item = (Key, String)>,
+    ) -> CargoCell {
         let own = self.effective(&CargoCell::bare(&cell.profile));
         let mut cell = cell.clone();
         for (key, value) in settings {

@@ -53,7 +53,10 @@ pub fn causes(
 }
 
 /// The one of `among` that is enough alone, by halving. Gives up where the effect is spread out.
-pub fn single_culprit(among: &[usize], reproduces: &mut impl FnMut(&[usize]) -> bool) -> Option<usize> {
+pub fn single_culprit(
+    among: &[usize],
+    reproduces: &mut impl FnMut(&[usize]) -> bool,
+) -> Option<usize> {
     let (left, right) = among.split_at(among.len() / 2);
     match [left, right].into_iter().find(|half| !half.is_empty() && reproduces(half))? {
         [culprit] => Some(*culprit),

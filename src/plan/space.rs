@@ -18,10 +18,17 @@ pub struct Space {
 /// One way in which a cell differs from another.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Delta {
-    Setting { key: Key, from: String, to: String },
+    Setting {
+        key: Key,
+        from: String,
+        to: String,
+    },
     Flag(Swap),
     /// The cells are built or run by different commands.
-    Command { from: String, to: String },
+    Command {
+        from: String,
+        to: String,
+    },
 }
 
 impl Delta {

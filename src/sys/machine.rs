@@ -20,7 +20,10 @@ pub fn cpu_name() -> String {
 
 /// Differs between machines on which `target-cpu=native` means different things.
 pub fn cpu_identity() -> String {
-    format!("{:?}", cpu_facts(["model name", "cpu family", "model", "flags", "Features", "CPU part"]))
+    format!(
+        "{:?}",
+        cpu_facts(["model name", "cpu family", "model", "flags", "Features", "CPU part"])
+    )
 }
 
 fn cpu_facts<const N: usize>(names: [&str; N]) -> [Option<String>; N] {

@@ -58,7 +58,8 @@ impl Group {
         // Linux starts a child's peak at its parent's, so a figure below ours says nothing.
         let own_peak = if super::LINUX { usage_of(libc::RUSAGE_SELF).ru_maxrss } else { 0 };
         let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
-        let peak_memory = (usage.ru_maxrss > own_peak).then(|| Bytes(usage.ru_maxrss as u64 * unit));
+        let peak_memory =
+            (usage.ru_maxrss > own_peak).then(|| Bytes(usage.ru_maxrss as u64 * unit));
         let (user, system) = (seconds(usage.ru_utime), seconds(usage.ru_stime));
         Ok((exit, Usage { user, system, runnable, peak_memory }))
     }

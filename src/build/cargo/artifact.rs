@@ -55,7 +55,8 @@ pub fn collect(
     let script_directories = script_directories(&scripts, target_directory);
     let mut digest = Xxh3::new();
     binary::add_to_digest(&mut digest, &bytes);
-    for companion in companions(&compiled, &script_directories).iter().filter(|c| *c != executable) {
+    for companion in companions(&compiled, &script_directories).iter().filter(|c| *c != executable)
+    {
         binary::add_to_digest(&mut digest, &fs::read(companion)?);
     }
 
@@ -68,7 +69,10 @@ pub fn collect(
     variables.extend([
         ("CARGO_MANIFEST_DIR".into(), target.directory.clone().into()),
         ("CARGO_MANIFEST_PATH".into(), target.directory.join("Cargo.toml").into()),
-        (LIBRARY_PATH.into(), library_path(invocation, target_directory, &units, script_directories)?),
+        (
+            LIBRARY_PATH.into(),
+            library_path(invocation, target_directory, &units, script_directories)?,
+        ),
     ]);
 
     let is_exact = fidelity == Fidelity::Exact;
@@ -77,7 +81,8 @@ pub fn collect(
         .flat_map(|script| compiled.iter().filter(|unit| unit.package_id == script.package_id))
         .filter_map(|unit| unit.manifest_path.parent())
         .collect();
-    let is_native = |unit: &&Unit| native_manifests.iter().any(|dir| *dir == unit.manifest_directory);
+    let is_native =
+        |unit: &&Unit| native_manifests.iter().any(|dir| *dir == unit.manifest_directory);
     Ok(Product {
         artifact: Artifact {
             launch: project.runner.iter().cloned().chain([binary.clone().into()]).collect(),
@@ -105,7 +110,10 @@ fn script_directories(scripts: &[BuildScript], target_directory: &Path) -> BTree
 }
 
 /// Shared libraries that the program may load, and binaries that a test may start.
-fn companions(compiled: &[cargo_metadata::Artifact], directories: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
+fn companions(
+    compiled: &[cargo_metadata::Artifact],
+    directories: &BTreeSet<PathBuf>,
+) -> BTreeSet<PathBuf> {
     let loadable = compiled.iter().filter(|artifact| !artifact.target.is_proc_macro());
     let made = loadable.flat_map(|artifact| &artifact.filenames).map(PathBuf::from);
     let entries = directories.iter().flat_map(fs::read_dir).flatten().flatten();
@@ -142,7 +150,8 @@ fn shipped_size(bytes: &[u8], unit: &Unit) -> Option<Bytes> {
 fn packages(invocation: &Invocation, units: &[Unit]) -> Vec<PackageSource> {
     let mut packages = Vec::new();
     for unit in units.iter().filter(|unit| unit.for_target) {
-        let is_ambiguous = units.iter().any(|u| u.package == unit.package && u.version != unit.version);
+        let is_ambiguous =
+            units.iter().any(|u| u.package == unit.package && u.version != unit.version);
         let version = if is_ambiguous { format!("@{}", unit.version) } else { String::new() };
         let directory = invocation.tree.real(&unit.manifest_directory);
         let package = PackageSource { name: format!("{}{version}", unit.package), directory };

@@ -76,7 +76,12 @@ impl<'a> CargoBuilder<'a> {
         })
     }
 
-    fn invocation<'b>(&'b self, target: &'b Target, cell: &'b CargoCell, revision: Revision) -> Invocation<'b> {
+    fn invocation<'b>(
+        &'b self,
+        target: &'b Target,
+        cell: &'b CargoCell,
+        revision: Revision,
+    ) -> Invocation<'b> {
         let tree = self.base.as_ref().filter(|_| revision == Revision::Base).unwrap_or(&self.head);
         let toolchain = match cell.settings.get(&Key::Toolchain).filter(|name| *name != UNSET) {
             Some(name) => &self.head.project.toolchains[name],
@@ -86,7 +91,13 @@ impl<'a> CargoBuilder<'a> {
     }
 
     /// Named by all that shapes the build and that cargo does not watch for itself.
-    fn directory(&self, target: &Target, cell: &CargoCell, revision: Revision, fidelity: Fidelity) -> PathBuf {
+    fn directory(
+        &self,
+        target: &Target,
+        cell: &CargoCell,
+        revision: Revision,
+        fidelity: Fidelity,
+    ) -> PathBuf {
         let Invocation { tree, toolchain, .. } = self.invocation(target, cell, revision);
         let project = tree.project;
         let settings = project.space.profiles.effective(cell);
@@ -120,7 +131,8 @@ impl<'a> CargoBuilder<'a> {
         let from = if revision == Revision::Base { cell } else { &self.baseline };
         let is_alike = from.profile == cell.profile
             && from.settings.get(&Key::Toolchain) == cell.settings.get(&Key::Toolchain);
-        let Some(source) = self.finished.get(&(target.clone(), from.clone())).filter(|_| is_alike) else {
+        let Some(source) = self.finished.get(&(target.clone(), from.clone())).filter(|_| is_alike)
+        else {
             return seed::ensure(directory, "", None, &|_| false);
         };
         let is_stale = |unit: &&Unit| match screening {
@@ -134,12 +146,15 @@ impl<'a> CargoBuilder<'a> {
         let source_directory = self.directory(target, from, Revision::Head, Fidelity::Exact);
         // Cargo would take the head's own packages for the base's, whose files look as old.
         let local = match revision {
-            Revision::Base if !seed::is_seeded(directory) => Unit::local_packages(&source_directory),
+            Revision::Base if !seed::is_seeded(directory) => {
+                Unit::local_packages(&source_directory, self.head.project)
+            }
             _ => Default::default(),
         };
         let is_local = |part: &std::ffi::OsStr| {
             let part = part.to_string_lossy();
-            local.contains(&*part) || part.rsplit_once('-').is_some_and(|(name, _)| local.contains(name))
+            local.contains(&*part)
+                || part.rsplit_once('-').is_some_and(|(name, _)| local.contains(name))
         };
         let left_out = |path: &Path| {
             path.iter().skip(2).any(is_local)
@@ -151,14 +166,20 @@ impl<'a> CargoBuilder<'a> {
         seed::ensure(directory, &purpose, Some(&source_directory), &left_out)
     }
 
-    fn build_one(&self, target: &Target, recipe: &Recipe, deadline: Option<Instant>) -> Result<Outcome> {
+    fn build_one(
+        &self,
+        target: &Target,
+        recipe: &Recipe,
+        deadline: Option<Instant>,
+    ) -> Result<Outcome> {
         let Cell::Cargo(cell) = &recipe.cell else { bail!("`{}` is no cargo cell", recipe.cell) };
         let invocation = self.invocation(target, cell, recipe.revision);
         let timeout = match invocation.check_possible().and_then(|()| time_left(deadline)) {
             Ok(timeout) => timeout,
             Err(failure) => return Ok(Err(failure)),
         };
-        let screening = (recipe.fidelity == Fidelity::Screened).then(|| self.screening(target, cell)).flatten();
+        let screening =
+            (recipe.fidelity == Fidelity::Screened).then(|| self.screening(target, cell)).flatten();
         let fidelity = if screening.is_some() { Fidelity::Screened } else { Fidelity::Exact };
         let directory = self.directory(target, cell, recipe.revision, fidelity);
         self.seed((target, cell, recipe.revision), &directory, screening.as_ref())
@@ -168,7 +189,11 @@ impl<'a> CargoBuilder<'a> {
         let mut instructions = Instructions {
             target_directory: directory.clone(),
             next: project.wrapper.clone(),
-            host_flags: if project.has_build_target { Vec::new() } else { project.rustflags.clone() },
+            host_flags: if project.has_build_target {
+                Vec::new()
+            } else {
+                project.rustflags.clone()
+            },
             keep_bitcode: *cell == self.baseline || screening.is_some(),
             ..Instructions::default()
         };
@@ -177,7 +202,8 @@ impl<'a> CargoBuilder<'a> {
             Some(Screening { flags, final_flags, .. }) => {
                 (instructions.flags, instructions.final_flags) = (flags, final_flags);
                 let cell = &self.seen_by_cargo(target, cell);
-                Invocation { cell, ..self.invocation(target, cell, recipe.revision) }.command(&directory)
+                Invocation { cell, ..self.invocation(target, cell, recipe.revision) }
+                    .command(&directory)
             }
         };
         instructions.pass_to(&mut command)?;
@@ -193,7 +219,8 @@ impl<'a> CargoBuilder<'a> {
             Some(Exit::Code(0)) => {}
             Some(_) => return Ok(Err(build_failure(&log)?)),
         }
-        let product = artifact::collect(&invocation, &directory, &fs::read(messages)?, fidelity, self.store)?;
+        let product =
+            artifact::collect(&invocation, &directory, &fs::read(messages)?, fidelity, self.store)?;
         Ok(check_effect(cell, &product.units).map(|()| (product, directory)))
     }
 
@@ -203,7 +230,8 @@ impl<'a> CargoBuilder<'a> {
         let mut seen = self.baseline.clone();
         if let Some(level) = cell.settings.get(&Key::OptLevel) {
             let key = |package: &String| Key::Package(package.clone(), Box::new(Key::OptLevel));
-            seen.settings.extend(self.running[target].native.iter().map(|p| (key(p), level.clone())));
+            seen.settings
+                .extend(self.running[target].native.iter().map(|p| (key(p), level.clone())));
         }
         seen
     }
@@ -216,7 +244,8 @@ impl<'a> CargoBuilder<'a> {
         deadline: Option<Instant>,
         done: &(dyn Fn(&Recipe) + Sync),
     ) -> Result<Vec<Outcome>> {
-        let outcomes: Vec<OnceLock<Result<Outcome>>> = recipes.iter().map(|_| OnceLock::new()).collect();
+        let outcomes: Vec<OnceLock<Result<Outcome>>> =
+            recipes.iter().map(|_| OnceLock::new()).collect();
         let next = AtomicUsize::new(0);
         let lane = || {
             while next.load(Ordering::SeqCst) < recipes.len() {
@@ -229,16 +258,26 @@ impl<'a> CargoBuilder<'a> {
         };
         let lanes = self.head.project.jobs.min(MAX_LANES).min(recipes.len());
         std::thread::scope(|scope| (0..lanes).for_each(|_| drop(scope.spawn(lane))));
-        outcomes.into_iter().map(|outcome| outcome.into_inner().context("a build was lost")?).collect()
+        outcomes
+            .into_iter()
+            .map(|outcome| outcome.into_inner().context("a build was lost")?)
+            .collect()
     }
 
     fn sources_of(&self, outcomes: &[Outcome]) -> BTreeSet<PathBuf> {
         let files = outcomes.iter().flatten().flat_map(|(product, directory)| {
-            product.units.iter().filter(|unit| unit.is_local()).flat_map(|unit| unit.sources(directory))
+            product
+                .units
+                .iter()
+                .filter(|unit| unit.is_local(self.head.project))
+                .flat_map(|unit| unit.sources(directory))
         });
-        let is_users = |file: &PathBuf| file.starts_with(&self.head.root) || !file.starts_with(self.store.root());
+        let is_users = |file: &PathBuf| {
+            file.starts_with(&self.head.root) || !file.starts_with(self.store.root())
+        };
         let is_generated = |file: &PathBuf| file.starts_with(self.store.root().join("cells"));
-        let is_base = |file: &PathBuf| self.base.as_ref().is_some_and(|base| file.starts_with(&base.root));
+        let is_base =
+            |file: &PathBuf| self.base.as_ref().is_some_and(|base| file.starts_with(&base.root));
         files.filter(|file| is_users(file) && !is_generated(file) && !is_base(file)).collect()
     }
 }
@@ -277,7 +316,9 @@ impl Builder for CargoBuilder<'_> {
                 let lld = self.invocation(target, cell, recipe.revision).toolchain.lld_directory();
                 let saved = product.units[0].file(&directory, link::SAVED);
                 self.links.insert(artifact.binary.clone(), (saved, lld));
-                if recipe.revision == Revision::Head && (*cell == self.baseline || self.base.is_some()) {
+                if recipe.revision == Revision::Head
+                    && (*cell == self.baseline || self.base.is_some())
+                {
                     self.finished.insert((target.clone(), cell.clone()), product);
                 }
             }
@@ -297,9 +338,12 @@ impl Builder for CargoBuilder<'_> {
     }
 
     fn prepare_screening(&mut self, target: &Target, profile: &mut dyn FnMut() -> Option<Profile>) {
-        let Some(baseline) = self.finished.get(&(target.clone(), self.baseline.clone())) else { return };
+        let Some(baseline) = self.finished.get(&(target.clone(), self.baseline.clone())) else {
+            return;
+        };
         let Some(profile) = (baseline.units.len() > 1).then(profile).flatten() else { return };
-        let name = |package: &PackageSource| package.name.split('@').next().unwrap_or_default().to_owned();
+        let name =
+            |package: &PackageSource| package.name.split('@').next().unwrap_or_default().to_owned();
         let names: Vec<_> = baseline.artifact.packages.iter().map(name).collect();
         let memory = self.store.root().join("running").join(key_name(&format!("{target:?}")));
         let earlier = fs::read(&memory).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
@@ -308,7 +352,8 @@ impl Builder for CargoBuilder<'_> {
         let _ = fs::create_dir_all(self.store.root().join("running"))
             .and_then(|()| fs::write(memory, serde_json::to_vec(&packages)?));
         let has_native_time = profile.iter().any(|code| code.native > 0.01);
-        let native = if has_native_time { baseline.native_packages.clone() } else { BTreeSet::new() };
+        let native =
+            if has_native_time { baseline.native_packages.clone() } else { BTreeSet::new() };
         packages.extend(native.clone());
         self.running.insert(target.clone(), Running { packages, native });
     }

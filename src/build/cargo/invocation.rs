@@ -31,8 +31,12 @@ impl Invocation<'_> {
     pub fn command(&self, target_directory: &Path) -> Command {
         let (project, target, options) = (self.tree.project, self.target, self.options);
         let mut build = match target.kind {
-            TargetKind::Lib => escargot::Cargo::new().build_with("test").args(["--no-run", "--lib"]),
-            kind => escargot::CargoBuild::new().arg(format!("--{}", kind.option())).arg(&target.name),
+            TargetKind::Lib => {
+                escargot::Cargo::new().build_with("test").args(["--no-run", "--lib"])
+            }
+            kind => {
+                escargot::CargoBuild::new().arg(format!("--{}", kind.option())).arg(&target.name)
+            }
         };
         // With `--target`, no flag of a cell reaches proc macros and build scripts.
         build = (build.manifest_path(self.tree.root.join("Cargo.toml")).package(&target.package))
@@ -65,7 +69,8 @@ impl Invocation<'_> {
 
     /// The same command, with the diagnostics in the log and the cell's own cargo and rustc.
     fn in_toolchain(&self, escargot: Command) -> Command {
-        let program = |name| Some(self.toolchain.programs.as_ref()?.join(format!("{name}{EXE_SUFFIX}")));
+        let program =
+            |name| Some(self.toolchain.programs.as_ref()?.join(format!("{name}{EXE_SUFFIX}")));
         let cargo = program("cargo").filter(|cargo| cargo.exists());
         let mut command = Command::new(cargo.unwrap_or(escargot.get_program().into()));
         command.args(escargot.get_args().map(|argument| match argument.to_str() {
@@ -100,7 +105,9 @@ impl Invocation<'_> {
         for (key, value) in &self.cell.settings {
             let cpus = || self.toolchain.cpus.iter().map(String::as_str);
             let reason = match (key, forced.get(key.unscoped())) {
-                (Key::TargetCpu, _) if value == "native" || cpus().any(|cpu| cpu == value) => continue,
+                (Key::TargetCpu, _) if value == "native" || cpus().any(|cpu| cpu == value) => {
+                    continue;
+                }
                 (Key::TargetCpu, _) => {
                     format!("rustc knows no CPU of that name.{}", did_you_mean(value, cpus()))
                 }
@@ -122,7 +129,9 @@ impl Invocation<'_> {
 pub fn check_effect(cell: &CargoCell, units: &[Unit]) -> Result<(), Failure> {
     for (key, value) in &cell.settings {
         let in_scope = |unit: &&Unit| match key {
-            Key::Package(spec, _) if spec != "*" => spec.split(['@', ':']).next() == Some(&unit.package),
+            Key::Package(spec, _) if spec != "*" => {
+                spec.split(['@', ':']).next() == Some(&unit.package)
+            }
             _ => true,
         };
         let mut real = units.iter().filter(|unit| unit.for_target).filter(in_scope).map(|unit| {
@@ -140,7 +149,8 @@ pub fn check_effect(cell: &CargoCell, units: &[Unit]) -> Result<(), Failure> {
         });
         let is_visible = !matches!(key, Key::BuildOverride(_) | Key::Toolchain);
         if is_visible && !real.any(|real| real.is_none_or(|real| real == *value)) {
-            let reason = "no crate got it. A package override may beat it, or the package is not used";
+            let reason =
+                "no crate got it. A package override may beat it, or the package is not used";
             return Err(no_effect(key, value, reason));
         }
     }

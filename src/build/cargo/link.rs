@@ -62,9 +62,10 @@ fn save_and_link(saved: &Path, linker: String) -> Result<i32> {
     for (number, argument) in arguments.iter_mut().enumerate() {
         let file = Path::new(argument);
         // rustc deletes its objects, and its temporary directory, when the link is done.
-        let in_temporary = file.parent().and_then(Path::file_name).is_some_and(|name| {
-            name.to_string_lossy().starts_with("rustc")
-        });
+        let in_temporary = file
+            .parent()
+            .and_then(Path::file_name)
+            .is_some_and(|name| name.to_string_lossy().starts_with("rustc"));
         let is_object = file.starts_with(out_directory) && argument.ends_with(".o");
         if (is_object || in_temporary) && file.is_file() {
             let name = file.file_name().unwrap_or_default().display();

@@ -26,6 +26,7 @@ pub struct Project {
     /// The `[env]` table, less what the environment overrides.
     pub(super) env: Vec<(String, std::ffi::OsString)>,
     pub(super) jobs: usize,
+    pub(super) cargo_home: Option<PathBuf>,
 }
 
 impl Project {
@@ -41,14 +42,16 @@ impl Project {
         let build_target = config.build_target_for_cli(None::<&str>)?.into_iter().next();
         let rustc = config.build.rustc.clone().unwrap_or("rustc".into());
         let (metadata, toolchain) = std::thread::scope(|scope| {
-            let toolchain = scope.spawn(|| Toolchain::of(&rustc, directory, build_target.as_deref()));
+            let toolchain =
+                scope.spawn(|| Toolchain::of(&rustc, directory, build_target.as_deref()));
             (Project::metadata(directory), toolchain.join().expect("asking rustc does not panic"))
         });
         let (metadata, toolchain) = (metadata?, toolchain?);
 
         let triple = build_target.clone().unwrap_or(toolchain.host.clone());
         let rustflags = config.rustflags(triple.as_str())?.unwrap_or_default().flags;
-        let mut profiles = Profiles::new(&toolchain.default_cpu, stated_by(&codegen_flags(&rustflags)));
+        let mut profiles =
+            Profiles::new(&toolchain.default_cpu, stated_by(&codegen_flags(&rustflags)));
         add_profiles(&mut profiles, metadata.workspace_root.join("Cargo.toml").as_std_path())?;
         for file in cargo_config2::Walk::new(directory).collect::<Vec<_>>().iter().rev() {
             add_profiles(&mut profiles, file)?;
@@ -61,7 +64,8 @@ impl Project {
         let runner = runner.into_iter().flat_map(|r| [r.path.into()].into_iter().chain(r.args));
         let applies = |name: &str, forced| forced || env::var_os(name).is_none();
         let cores = crate::sys::machine::cores() as i32;
-        let jobs = config.build.jobs.map_or(cores, |jobs| if jobs < 0 { cores + jobs } else { jobs });
+        let jobs =
+            config.build.jobs.map_or(cores, |jobs| if jobs < 0 { cores + jobs } else { jobs });
         Ok(Project {
             directory: directory.into(),
             space: Space {
@@ -77,6 +81,7 @@ impl Project {
                 .map(|(name, entry)| (name.clone(), entry.value.clone()))
                 .collect(),
             jobs: jobs.max(1) as usize,
+            cargo_home: config.cargo_home().map(Path::to_owned),
             metadata,
             triple,
             rustflags,
@@ -85,12 +90,14 @@ impl Project {
 
     /// Leaves the dependencies out, so that no lock file is written and nothing is downloaded.
     pub fn metadata(directory: &Path) -> Result<Metadata> {
-        MetadataCommand::new().current_dir(directory).no_deps().exec().map_err(|error| match error {
-            cargo_metadata::Error::CargoMetadata { stderr } => {
-                anyhow!("cargo can't read this crate:\n{}", stderr.trim())
-            }
-            error => anyhow!(error).context("could not run cargo. Is Rust installed?"),
-        })
+        MetadataCommand::new().current_dir(directory).no_deps().exec().map_err(
+            |error| match error {
+                cargo_metadata::Error::CargoMetadata { stderr } => {
+                    anyhow!("cargo can't read this crate:\n{}", stderr.trim())
+                }
+                error => anyhow!(error).context("could not run cargo. Is Rust installed?"),
+            },
+        )
     }
 
     /// Finds the toolchains that `cells` name.
@@ -153,10 +160,12 @@ impl Project {
 
 /// Takes in the profiles of `file`, after those of the files that it includes.
 fn add_profiles(profiles: &mut Profiles, file: &Path) -> Result<()> {
-    let text = fs::read_to_string(file).with_context(|| format!("could not read {}", file.display()))?;
+    let text =
+        fs::read_to_string(file).with_context(|| format!("could not read {}", file.display()))?;
     let table: toml::Table = text.parse().with_context(|| format!("in {}", file.display()))?;
     for entry in table.get("include").and_then(toml::Value::as_array).into_iter().flatten() {
-        let path = entry.get("path").unwrap_or(entry).as_str().map(|path| file.with_file_name(path));
+        let path =
+            entry.get("path").unwrap_or(entry).as_str().map(|path| file.with_file_name(path));
         if let Some(included) = path.filter(|path| path.is_file()) {
             add_profiles(profiles, &included)?;
         }

@@ -30,7 +30,8 @@ pub fn running_packages(
 ) -> BTreeSet<String> {
     let own = outside_harness(units);
     let missed = |running: &BTreeSet<String>| {
-        let is_missed = |at: &usize| own.contains(&*packages[*at]) && !running.contains(&packages[*at]);
+        let is_missed =
+            |at: &usize| own.contains(&*packages[*at]) && !running.contains(&packages[*at]);
         let share = |code: &RunningCode| {
             let stacks = code.stacks.iter().filter(|(involved, _)| involved.iter().any(is_missed));
             stacks.map(|(_, share)| share).sum::<f64>()
@@ -57,7 +58,8 @@ fn outside_harness(units: &[Unit]) -> HashSet<&str> {
     let mut next = 0;
     while let Some(&user) = reached.get(next) {
         for unit in units.iter().filter(|unit| user.externs.contains(&unit.stem)) {
-            let is_harness = HARNESSES.contains(&&*unit.package) && unit.package != units[0].package;
+            let is_harness =
+                HARNESSES.contains(&&*unit.package) && unit.package != units[0].package;
             if !is_harness && !reached.iter().any(|known| known.stem == unit.stem) {
                 reached.push(unit);
             }
@@ -78,7 +80,8 @@ pub fn plan(
     let value = |key: &Key| named.get(key).unwrap_or(&baseline[key]);
     let mut screening = Screening::default();
     for (key, new) in named {
-        let overridden = baseline.keys().any(|own| matches!(own, Key::Package(_, k) if **k == *key));
+        let overridden =
+            baseline.keys().any(|own| matches!(own, Key::Package(_, k) if **k == *key));
         match (key, new.as_str()) {
             _ if overridden => return None,
             // Unoptimised, a package that hardly ran can take most of the time.
@@ -132,7 +135,13 @@ mod tests {
             ..Unit::default()
         };
         let app = unit("app", &["glue", "options", "criterion"]);
-        vec![app, unit("glue", &["core"]), unit("core", &[]), unit("options", &[]), unit("criterion", &[])]
+        vec![
+            app,
+            unit("glue", &["core"]),
+            unit("core", &[]),
+            unit("options", &[]),
+            unit("criterion", &[]),
+        ]
     }
 
     fn rebuilt(cell: &str) -> Option<Vec<String>> {

@@ -24,7 +24,10 @@ impl SourceWatch {
     pub fn check(&mut self, files: BTreeSet<PathBuf>, builds_began: SystemTime) -> Result<Sources> {
         let content = |file: &PathBuf| fs::read(file).ok().map(|bytes| xxh3_64(&bytes));
         if let Some((file, _)) = self.contents.iter().find(|(file, old)| content(file) != **old) {
-            bail!("{} changed during the scan. Scan again when the edits are done.", file.display());
+            bail!(
+                "{} changed during the scan. Scan again when the edits are done.",
+                file.display()
+            );
         }
         let mut sources = Sources::Settled;
         for file in files {

@@ -70,7 +70,9 @@ impl Toolchain {
         let rustc = match places.into_iter().find(|place| place.is_file()) {
             Some(rustc) => std::path::absolute(rustc)?,
             None => output_of(Command::new("rustup").args(["which", "--toolchain", name, "rustc"]))
-                .with_context(|| format!("`{name}` is no directory with rustc, nor known to rustup"))?
+                .with_context(|| {
+                    format!("`{name}` is no directory with rustc, nor known to rustup")
+                })?
                 .trim()
                 .into(),
         };

@@ -31,10 +31,14 @@ impl<'a> Tree<'a> {
     pub fn mirror(project: &'a Project, store: &Store) -> Result<Tree<'a>> {
         let real = project.root();
         let mirror = || {
-            let top = store.root().join("mirror").join(crate::build::store::key_name(&real.to_string_lossy()));
+            let top = store
+                .root()
+                .join("mirror")
+                .join(crate::build::store::key_name(&real.to_string_lossy()));
             let root = shadow::place_for(real, &project.manifests(), &top)?;
             let left_out = |entry: &Path| {
-                store.root().starts_with(entry) || [LOCK_FILE, "target"].iter().any(|n| entry.ends_with(n))
+                store.root().starts_with(entry)
+                    || [LOCK_FILE, "target"].iter().any(|n| entry.ends_with(n))
             };
             shadow::link_entries(real, &root, &left_out)?;
             if real.join(LOCK_FILE).exists() {
@@ -55,7 +59,9 @@ impl<'a> Tree<'a> {
 
     /// The directory that `path` in a mirror stands for.
     pub fn real(&self, path: &Path) -> PathBuf {
-        let path = path.strip_prefix(&self.root).map_or(path.into(), |rest| self.project.root().join(rest));
+        let path = path
+            .strip_prefix(&self.root)
+            .map_or(path.into(), |rest| self.project.root().join(rest));
         fs::canonicalize(&path).unwrap_or(path)
     }
 }

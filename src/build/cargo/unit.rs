@@ -1,5 +1,6 @@
 //! The record of one rustc run, kept because cargo says nothing about a unit that is fresh.
 
+use super::Project;
 use crate::model::Seconds;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -48,9 +49,9 @@ impl Unit {
     }
 
     /// The names of the user's own packages that were ever compiled in `target_directory`.
-    pub fn local_packages(target_directory: &Path) -> HashSet<String> {
+    pub fn local_packages(target_directory: &Path, project: &Project) -> HashSet<String> {
         let units = Unit::stems(target_directory).filter_map(|s| Unit::load(target_directory, &s));
-        units.filter(Unit::is_local).map(|unit| unit.package).collect()
+        units.filter(|unit| unit.is_local(project)).map(|unit| unit.package).collect()
     }
 
     /// The unit that made the executable with these `bytes`, and then all that it depends on.
@@ -64,7 +65,8 @@ impl Unit {
         let mut units = vec![root];
         let mut next = 0;
         while let Some(unit) = units.get(next) {
-            let unseen: Vec<_> = unit.externs.iter().filter(|s| seen.insert((*s).clone())).cloned().collect();
+            let unseen: Vec<_> =
+                unit.externs.iter().filter(|s| seen.insert((*s).clone())).cloned().collect();
             units.extend(unseen.iter().filter_map(|stem| Unit::load(target_directory, stem)));
             next += 1;
         }
@@ -85,9 +87,8 @@ impl Unit {
     }
 
     /// Not downloaded into cargo's home.
-    pub fn is_local(&self) -> bool {
-        let home = cargo_config2::cargo_home_with_cwd(&self.working_directory);
-        !home.is_some_and(|home| self.manifest_directory.starts_with(home))
+    pub fn is_local(&self, project: &Project) -> bool {
+        !project.cargo_home.as_ref().is_some_and(|home| self.manifest_directory.starts_with(home))
     }
 
     /// The files that rustc read, from its dep-info.

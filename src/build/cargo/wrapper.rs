@@ -34,7 +34,9 @@ pub struct Instructions {
 
 impl Instructions {
     pub fn pass_to(&self, cargo: &mut Command) -> Result<()> {
-        cargo.env("RUSTC_WRAPPER", env::current_exe()?).env(INSTRUCTIONS, serde_json::to_string(self)?);
+        cargo
+            .env("RUSTC_WRAPPER", env::current_exe()?)
+            .env(INSTRUCTIONS, serde_json::to_string(self)?);
         Ok(())
     }
 }
