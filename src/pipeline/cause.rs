@@ -126,8 +126,9 @@ impl Study<'_, '_> {
             if from_slow { [start.clone(), mix.clone()] } else { [mix.clone(), start.clone()] };
         let question = Question::new(0, 1, Band::bar(EXPLAINS * effect.middle), PATIENCE);
         let layouts: Layouts = confirmed.layouts();
-        let answer =
-            self.race("searching for the cause".into(), &entrants, &[question], layouts).answers[0];
+        let answer = self
+            .race("timing an experiment on the cause".into(), &entrants, &[question], layouts)
+            .answers[0];
         let outcome = match answer.standing {
             Standing::Above => Outcome::Reproduces,
             Standing::Below => Outcome::DoesNot,

@@ -1,10 +1,8 @@
 //! Takes a scan through its targets and workloads, within its budget.
 
 use super::study::Study;
-use super::{Event, Lab};
-use crate::analysis::policy::Policy;
+use super::{Lab, Outcome, Request};
 use crate::model::*;
-use crate::plan::{PlannedCell, Space};
 use anyhow::{Result, bail};
 use std::collections::HashMap;
 use std::time::Duration;
@@ -15,70 +13,14 @@ const ERROR_BUDGET: f64 = 0.01;
 /// Of a time budget, the part that building the matrix may take.
 const BUILD_SHARE: f64 = 0.6;
 
-#[derive(Debug, Clone, Default)]
-pub struct Request {
-    pub mode: Mode,
-    pub space: Space,
-    /// The first is the one that the others are measured against.
-    pub cells: Vec<PlannedCell>,
-    /// In `explain`: whether the first cell is the baseline that the user ships.
-    pub ships_first_cell: bool,
-    pub workloads: Vec<Workload>,
-    /// In `compare`: targets that the base revision does not have.
-    pub absent_on_base: Vec<Target>,
-    /// In percent.
-    pub threshold: f64,
-    pub budget: Option<Seconds>,
-    pub explain: bool,
-    pub screen: bool,
-    pub shard: Option<Shard>,
-    pub seed: u64,
-    pub policy: Policy,
-    /// The words after `flagmatrix explain` that every finding's command begins with.
-    pub repeat: Vec<String>,
-    /// In `compare`: the base as the user named it.
-    pub base_name: String,
-}
-
-pub struct Outcome {
-    pub result: ScanResult,
-    /// The path of each log in the report, and its text.
-    pub logs: Vec<(String, String)>,
-    /// The user asked for something that does not exist, which showed only after building.
-    pub usage_error: bool,
-}
-
 pub(super) struct Engine<'a> {
     pub lab: &'a mut dyn Lab,
     pub request: &'a Request,
     pub out: Outcome,
     pub random: fastrand::Rng,
-    builds: HashMap<(Target, Recipe), Built>,
+    pub builds: HashMap<(Target, Recipe), Built>,
     /// Workloads met so far, for dealing them out to shards.
     dealt: usize,
-}
-
-impl Request {
-    /// The result before anything is built.
-    pub fn empty_result(&self) -> ScanResult {
-        let record = |planned: &PlannedCell| CellRecord {
-            id: planned.cell.to_string(),
-            settings: self.space.describe(&planned.cell),
-            matters: planned.matters,
-            flags: Vec::new(),
-        };
-        ScanResult {
-            format: FORMAT,
-            complete: true,
-            mode: self.mode,
-            baseline: self.cells[0].cell.to_string(),
-            threshold: self.threshold,
-            seed: self.seed,
-            shard: self.shard,
-            cells: self.cells.iter().map(record).collect(),
-            ..ScanResult::default()
-        }
-    }
 }
 
 pub fn run(request: &Request, lab: &mut dyn Lab) -> Outcome {
@@ -224,73 +166,6 @@ impl Engine<'_> {
             Study::new(self, workload, alpha, deadline).run()?;
         }
         Ok(())
-    }
-
-    pub fn revisions(&self, target: &Target) -> Vec<Revision> {
-        let has_base =
-            self.request.mode == Mode::Compare && !self.request.absent_on_base.contains(target);
-        [Revision::Head].into_iter().chain(has_base.then_some(Revision::Base)).collect()
-    }
-
-    /// How the survey builds a cell of the plan.
-    pub fn recipe(&self, at: usize, revision: Revision) -> Recipe {
-        let screened = self.request.screen && at != 0 && Some(at) != self.most_checked();
-        let fidelity = if screened { Fidelity::Screened } else { Fidelity::Exact };
-        Recipe { cell: self.request.cells[at].cell.clone(), revision, fidelity }
-    }
-
-    /// Built exactly, so that no behaviour bug hides in a package that hardly runs.
-    fn most_checked(&self) -> Option<usize> {
-        let checks = |at: &usize| self.request.space.checks(&self.request.cells[*at].cell);
-        let most = (0..self.request.cells.len()).find(|at| checks(at) == 2);
-        most.or_else(|| (0..self.request.cells.len()).find(|at| checks(at) == 1))
-            .filter(|at| *at != 0)
-    }
-
-    /// Builds what has not been built yet, in one wave.
-    pub fn build(
-        &mut self,
-        target: &Target,
-        recipes: &[Recipe],
-        deadline: Option<Seconds>,
-    ) -> Result<Vec<Built>> {
-        let mut wanted: Vec<Recipe> = Vec::new();
-        for recipe in recipes {
-            if self.built(target, recipe).is_none() && !wanted.contains(recipe) {
-                wanted.push(recipe.clone());
-            }
-        }
-        if !wanted.is_empty() {
-            let step = match &wanted[..] {
-                [only] => format!("building {}", only.cell),
-                all => format!("building {} cells", all.len()),
-            };
-            self.lab.tell(Event::Began { step, parts: Some(wanted.len()) });
-            let began = self.lab.elapsed();
-            let outcomes = self.lab.build(target, &wanted, self.time_until(deadline))?;
-            self.out.result.spent.building.0 += self.lab.elapsed().0 - began.0;
-            for (recipe, built) in wanted.into_iter().zip(outcomes) {
-                if built.as_ref().is_ok_and(|artifact| artifact.fidelity == Fidelity::Exact) {
-                    self.builds.insert(
-                        (target.clone(), Recipe::exact(&recipe.cell, recipe.revision)),
-                        built.clone(),
-                    );
-                }
-                self.builds.insert((target.clone(), recipe), built);
-            }
-        }
-        Ok(recipes
-            .iter()
-            .map(|recipe| self.built(target, recipe).unwrap_or(Err(Failure::out_of_time())))
-            .collect())
-    }
-
-    /// An exact build serves for a screened one too.
-    pub fn built(&self, target: &Target, recipe: &Recipe) -> Option<Built> {
-        let exact = Recipe::exact(&recipe.cell, recipe.revision);
-        [recipe.clone(), exact]
-            .into_iter()
-            .find_map(|recipe| self.builds.get(&(target.clone(), recipe)).cloned())
     }
 
     /// The moment at which `share` of the time until `deadline` has passed.

@@ -2,6 +2,7 @@
 //! and runs only through a `Lab`.
 
 mod advise;
+mod builds;
 mod cause;
 mod conduct;
 mod confirm;
@@ -10,10 +11,12 @@ mod findings;
 mod host;
 mod lab;
 mod race;
+mod request;
 mod revisions;
 mod study;
 mod survey;
 
-pub use engine::{MAX_WORKLOADS, Outcome, Request, run};
+pub use engine::{MAX_WORKLOADS, run};
 pub use host::Host;
 pub use lab::{Event, Lab};
+pub use request::{Outcome, Request};

@@ -9,7 +9,7 @@ use crate::sys::machine::PRECISE_CPU_TIME;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-/// The first entrant runs this often whatever else is decided, so that it has a time and a spread.
+/// An entrant that is compared with itself runs this often, so that it has a time and a spread.
 const LEAST_ROUNDS: usize = 5;
 /// However slow the workload, a question gets this many rounds before its patience counts.
 const ROUNDS_BEFORE_GIVING_UP: usize = 24;
@@ -196,14 +196,9 @@ impl Study<'_, '_> {
                 questions.iter().zip(&race.answers).filter(|(q, a)| race.is_open(q, a)).collect();
             let mut active: BTreeSet<usize> =
                 open.iter().flat_map(|(q, _)| race.terms(q)).map(|term| term.0).collect();
-            let is_survey =
-                questions.len() > 1 && layouts == Layouts::AsBuilt && questions[0].alpha.is_none();
-            if (is_survey || entrants.len() == 1)
-                && round < LEAST_ROUNDS
-                && race.failures[0].is_none()
-            {
-                active.insert(0);
-            }
+            let wants_time = questions.iter().filter(|q| q.over == q.under && round < LEAST_ROUNDS);
+            let runners = wants_time.map(|question| race.runner[question.over[0]]);
+            active.extend(runners.filter(|at| race.failures[*at].is_none()));
             if active.is_empty() || race.unplaceable.is_some() || self.is_out_of_time() {
                 self.engine.out.result.complete &= open.is_empty() || race.unplaceable.is_some();
                 break;

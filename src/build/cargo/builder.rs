@@ -2,13 +2,12 @@
 
 use super::artifact::{self, Product};
 use super::invocation::{CargoOptions, Invocation, check_effect};
-use super::screening::{self, Screening};
+use super::reuse::Running;
+use super::screening::Screening;
 use super::sources::{SourceWatch, Sources};
 use super::tree::Tree;
-use super::unit::Unit;
 use super::wrapper::Instructions;
-use super::{Project, link, seed};
-use crate::build::store::key_name;
+use super::{Project, link};
 use crate::build::{Builder, Profile, Store, build_failure, time_left};
 use crate::model::setting::UNSET;
 use crate::model::*;
@@ -16,7 +15,7 @@ use crate::sys::{machine, process};
 use anyhow::{Context, Result, bail};
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -26,26 +25,21 @@ use std::time::{Instant, SystemTime};
 const MAX_LANES: usize = 8;
 
 pub struct CargoBuilder<'a> {
-    store: &'a Store,
+    pub(super) store: &'a Store,
     options: CargoOptions,
-    baseline: CargoCell,
-    head: Tree<'a>,
+    /// Whether findings will be profiled.
+    pub(super) explains: bool,
+    pub(super) baseline: CargoCell,
+    pub(super) head: Tree<'a>,
     base: Option<Tree<'a>>,
     jobs: jobserver::Client,
-    cpu: String,
+    pub(super) cpu: String,
     watch: SourceWatch,
     /// The exact builds of the head so far. Others are seeded from them.
-    finished: HashMap<(Target, CargoCell), Product>,
-    running: HashMap<Target, Running>,
+    pub(super) finished: HashMap<(Target, CargoCell), Product>,
+    pub(super) running: HashMap<Target, Running>,
     /// For each binary: its saved link, and where to find lld.
     links: HashMap<PathBuf, (PathBuf, PathBuf)>,
-}
-
-/// The packages in which a target's workloads spend time.
-struct Running {
-    packages: BTreeSet<String>,
-    /// Those among them whose time is in C or assembly.
-    native: BTreeSet<String>,
 }
 
 /// A successful build, and the directory that it took place in.
@@ -66,6 +60,7 @@ impl<'a> CargoBuilder<'a> {
             head: if needs_lock { Tree::mirror(head, store)? } else { own },
             base: base.map(Tree::of_base),
             cpu: machine::cpu_identity(),
+            explains: true,
             watch: SourceWatch::default(),
             finished: HashMap::new(),
             running: HashMap::new(),
@@ -76,7 +71,11 @@ impl<'a> CargoBuilder<'a> {
         })
     }
 
-    fn invocation<'b>(
+    pub fn explaining(self, explains: bool) -> Self {
+        CargoBuilder { explains, ..self }
+    }
+
+    pub(super) fn invocation<'b>(
         &'b self,
         target: &'b Target,
         cell: &'b CargoCell,
@@ -88,82 +87,6 @@ impl<'a> CargoBuilder<'a> {
             None => tree.project.toolchain(),
         };
         Invocation { tree, toolchain, options: &self.options, target, cell }
-    }
-
-    /// Named by all that shapes the build and that cargo does not watch for itself.
-    fn directory(
-        &self,
-        target: &Target,
-        cell: &CargoCell,
-        revision: Revision,
-        fidelity: Fidelity,
-    ) -> PathBuf {
-        let Invocation { tree, toolchain, .. } = self.invocation(target, cell, revision);
-        let project = tree.project;
-        let settings = project.space.profiles.effective(cell);
-        let cpu = (settings[&Key::TargetCpu] == "native").then_some(&self.cpu);
-        let over = (fidelity == Fidelity::Screened)
-            .then(|| (target, project.space.profiles.effective(&self.baseline)));
-        let how = (&toolchain.identity, &project.triple, &project.rustflags, &project.wrapper, cpu);
-        let what = (&tree.root, cell, settings, over, *cell == self.baseline);
-        self.store.cell_directory(&format!("{:?}", (env!("CARGO_PKG_VERSION"), how, what)))
-    }
-
-    fn screening(&self, target: &Target, cell: &CargoCell) -> Option<Screening> {
-        let directory = |fidelity| self.directory(target, cell, Revision::Head, fidelity);
-        let baseline = self.finished.get(&(target.clone(), self.baseline.clone()))?;
-        // An exact build from an earlier scan is as cheap to bring up to date.
-        if cell.profile != self.baseline.profile || seed::is_seeded(&directory(Fidelity::Exact)) {
-            return None;
-        }
-        let settings = self.head.project.space.profiles.effective(&self.baseline);
-        let running = &self.running.get(target)?.packages;
-        screening::plan(&cell.settings, &settings, &baseline.units, running)
-            .filter(|plan| plan.is_worthwhile || seed::is_seeded(&directory(Fidelity::Screened)))
-    }
-
-    fn seed(
-        &self,
-        (target, cell, revision): (&Target, &CargoCell, Revision),
-        directory: &Path,
-        screening: Option<&Screening>,
-    ) -> std::io::Result<()> {
-        let from = if revision == Revision::Base { cell } else { &self.baseline };
-        let is_alike = from.profile == cell.profile
-            && from.settings.get(&Key::Toolchain) == cell.settings.get(&Key::Toolchain);
-        let Some(source) = self.finished.get(&(target.clone(), from.clone())).filter(|_| is_alike)
-        else {
-            return seed::ensure(directory, "", None, &|_| false);
-        };
-        let is_stale = |unit: &&Unit| match screening {
-            Some(screening) => screening.rebuilt.contains(&unit.stem),
-            None => unit.stem == source.units[0].stem,
-        };
-        let stale: Vec<_> = source.units.iter().filter(is_stale).collect();
-        let shares_libraries = screening.is_some()
-            || revision == Revision::Base
-            || cell.settings.keys().all(|key| matches!(key, Key::Package(..)));
-        let source_directory = self.directory(target, from, Revision::Head, Fidelity::Exact);
-        // Cargo would take the head's own packages for the base's, whose files look as old.
-        let local = match revision {
-            Revision::Base if !seed::is_seeded(directory) => {
-                Unit::local_packages(&source_directory, self.head.project)
-            }
-            _ => Default::default(),
-        };
-        let is_local = |part: &std::ffi::OsStr| {
-            let part = part.to_string_lossy();
-            local.contains(&*part)
-                || part.rsplit_once('-').is_some_and(|(name, _)| local.contains(name))
-        };
-        let left_out = |path: &Path| {
-            path.iter().skip(2).any(is_local)
-                || (!shares_libraries && path.starts_with(&self.head.project.triple))
-                || stale.iter().any(|unit| path.starts_with(&unit.out_directory) && unit.made(path))
-        };
-        let packages = stale.iter().map(|unit| &*unit.package).collect::<BTreeSet<_>>();
-        let purpose = if screening.is_some() { format!("{packages:?}") } else { String::new() };
-        seed::ensure(directory, &purpose, Some(&source_directory), &left_out)
     }
 
     fn build_one(
@@ -195,6 +118,7 @@ impl<'a> CargoBuilder<'a> {
                 project.rustflags.clone()
             },
             keep_bitcode: *cell == self.baseline || screening.is_some(),
+            library_lines: self.may_be_sampled(cell, fidelity),
             ..Instructions::default()
         };
         let mut command = match screening {
@@ -224,18 +148,6 @@ impl<'a> CargoBuilder<'a> {
         Ok(check_effect(cell, &product.units).map(|()| (product, directory)))
     }
 
-    /// For a screened cell cargo builds the baseline, and the wrapper adds the flags. Only the
-    /// level of C code has to go through cargo, which tells it to the build script.
-    fn seen_by_cargo(&self, target: &Target, cell: &CargoCell) -> CargoCell {
-        let mut seen = self.baseline.clone();
-        if let Some(level) = cell.settings.get(&Key::OptLevel) {
-            let key = |package: &String| Key::Package(package.clone(), Box::new(Key::OptLevel));
-            seen.settings
-                .extend(self.running[target].native.iter().map(|p| (key(p), level.clone())));
-        }
-        seen
-    }
-
     /// Each cargo takes one token for itself, so all of them stay within one job limit.
     fn wave(
         &self,
@@ -246,12 +158,17 @@ impl<'a> CargoBuilder<'a> {
     ) -> Result<Vec<Outcome>> {
         let outcomes: Vec<OnceLock<Result<Outcome>>> =
             recipes.iter().map(|_| OnceLock::new()).collect();
+        // The cells with most settings come last, and their LTO links would leave cores idle there.
+        let mut order: Vec<usize> = (0..recipes.len()).collect();
+        if deadline.is_none() {
+            order.reverse();
+        }
         let next = AtomicUsize::new(0);
         let lane = || {
             while next.load(Ordering::SeqCst) < recipes.len() {
                 let _token = self.jobs.acquire();
-                let at = next.fetch_add(1, Ordering::SeqCst);
-                let Some(recipe) = recipes.get(at) else { break };
+                let Some(&at) = order.get(next.fetch_add(1, Ordering::SeqCst)) else { break };
+                let recipe = &recipes[at];
                 outcomes[at].get_or_init(|| self.build_one(target, recipe, deadline));
                 done(recipe);
             }
@@ -338,23 +255,6 @@ impl Builder for CargoBuilder<'_> {
     }
 
     fn prepare_screening(&mut self, target: &Target, profile: &mut dyn FnMut() -> Option<Profile>) {
-        let Some(baseline) = self.finished.get(&(target.clone(), self.baseline.clone())) else {
-            return;
-        };
-        let Some(profile) = (baseline.units.len() > 1).then(profile).flatten() else { return };
-        let name =
-            |package: &PackageSource| package.name.split('@').next().unwrap_or_default().to_owned();
-        let names: Vec<_> = baseline.artifact.packages.iter().map(name).collect();
-        let memory = self.store.root().join("running").join(key_name(&format!("{target:?}")));
-        let earlier = fs::read(&memory).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        let mut packages = screening::running_packages(&profile, &names, &baseline.units, earlier);
-        // Forgetting costs only a rebuild.
-        let _ = fs::create_dir_all(self.store.root().join("running"))
-            .and_then(|()| fs::write(memory, serde_json::to_vec(&packages)?));
-        let has_native_time = profile.iter().any(|code| code.native > 0.01);
-        let native =
-            if has_native_time { baseline.native_packages.clone() } else { BTreeSet::new() };
-        packages.extend(native.clone());
-        self.running.insert(target.clone(), Running { packages, native });
+        self.learn_what_runs(target, profile);
     }
 }

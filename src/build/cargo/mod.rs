@@ -5,6 +5,7 @@ mod builder;
 mod invocation;
 mod link;
 mod project;
+mod reuse;
 mod screening;
 mod seed;
 mod sources;

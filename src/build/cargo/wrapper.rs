@@ -30,6 +30,8 @@ pub struct Instructions {
     pub final_flags: Vec<String>,
     /// Lets other cells run LTO over these libraries.
     pub keep_bitcode: bool,
+    /// Gives libraries line tables, as the executable always gets.
+    pub library_lines: bool,
 }
 
 impl Instructions {
@@ -62,7 +64,8 @@ fn wrap(instructions: &Instructions) -> Result<i32> {
         words.extend(own.into_iter().map(Into::into));
         if unit.for_target {
             let keep_bitcode = instructions.keep_bitcode && !is_executable;
-            words.extend(watching_flags(&unit.flags, keep_bitcode).map(Into::into));
+            let lines = instructions.library_lines || is_executable;
+            words.extend(watching_flags(&unit.flags, lines, keep_bitcode).map(Into::into));
         }
         if unit.for_target && is_executable && LINUX {
             let saved = unit.file(&instructions.target_directory, link::SAVED);
@@ -83,10 +86,14 @@ fn wrap(instructions: &Instructions) -> Result<i32> {
     Ok(status.code().unwrap_or(101))
 }
 
-fn watching_flags(flags: &[String], keep_bitcode: bool) -> impl Iterator<Item = &'static str> {
+fn watching_flags(
+    flags: &[String],
+    lines: bool,
+    keep_bitcode: bool,
+) -> impl Iterator<Item = &'static str> {
     let has_lines = stated_by(flags).get(&Key::Debug).is_some_and(|level| level != "false");
     let wanted = [
-        (LINUX && !has_lines, "-Cdebuginfo=line-tables-only"),
+        (LINUX && lines && !has_lines, "-Cdebuginfo=line-tables-only"),
         (LINUX, "-Cstrip=none"),
         (keep_bitcode, "-Cembed-bitcode=yes"),
     ];

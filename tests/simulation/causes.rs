@@ -1,0 +1,107 @@
+//! What the engine concludes from programs whose truth is known.
+
+use crate::lab::{Build, Simulated, request};
+use crate::noise::Noise;
+use flagmatrix::model::*;
+use flagmatrix::pipeline::Request;
+
+const BOTH_CHECKS: &str = "overflow-checks=true,debug-assertions=true";
+const CHECKS: [&str; 3] = ["overflow-checks=true", "debug-assertions=true", BOTH_CHECKS];
+
+fn scan(request: &Request, program: &dyn Fn(&Build) -> f64) -> ScanResult {
+    Simulated::new(request, Noise::HeavyTailed, program).scan(request)
+}
+
+fn factor(applies: bool, factor: f64) -> f64 {
+    if applies { factor } else { 1.0 }
+}
+
+#[track_caller]
+fn only(result: &ScanResult) -> &Finding {
+    assert_eq!(result.findings.len(), 1, "{:#?}", result.findings);
+    &result.findings[0]
+}
+
+#[test]
+fn two_settings_that_matter_only_together_are_one_cause() {
+    let program = |b: &Build| factor(b.has(CHECKS[0]) && b.has(CHECKS[1]), 0.2);
+    for cells in [&CHECKS[..], &["dev"]] {
+        let result = scan(&request(cells, 1), &program);
+        assert_eq!(only(&result).cause.settings, ["overflow-checks", "debug-assertions"]);
+        assert!(only(&result).fails && only(&result).cause.alternatives.is_empty());
+    }
+}
+
+#[test]
+fn two_settings_of_which_either_will_do_are_alternatives() {
+    let program = |b: &Build| factor(b.has(CHECKS[0]) || b.has(CHECKS[1]), 0.25);
+    for cells in [&CHECKS[..], &["dev"]] {
+        let result = scan(&request(cells, 2), &program);
+        assert_eq!(only(&result).cause.settings, ["overflow-checks"]);
+        assert_eq!(only(&result).cause.alternatives, [["debug-assertions"]]);
+    }
+}
+
+#[test]
+fn a_cause_is_found_among_settings_that_pull_the_other_way() {
+    let program = |b: &Build| factor(b.has(CHECKS[1]), 0.05) * factor(b.has("opt-level=0"), 5.0);
+    assert_eq!(only(&scan(&request(&["dev"], 3), &program)).cause.settings, ["debug-assertions"]);
+}
+
+#[test]
+fn one_cause_is_one_finding_however_many_cells_show_it() {
+    let cells = ["opt-level=2", "opt-level=s", "opt-level=2,lto=fat", "lto=fat", "dev"];
+    let result = scan(&request(&cells, 4), &|b| factor(b.has("opt-level=3"), 4.0));
+    assert_eq!(only(&result).cause.settings, ["opt-level"]);
+    assert_eq!(result.advice[0].best.as_ref().unwrap().cell, "release,opt-level=2");
+}
+
+#[test]
+fn a_slow_cell_that_nobody_ships_fails_nothing() {
+    let mut request = request(&["lto=fat"], 5);
+    request.cells[1].matters = false;
+    let result = scan(&request, &|b| factor(b.has("lto=fat"), 3.0));
+    assert_eq!((only(&result).kind, only(&result).fails), (Kind::Inversion, false));
+}
+
+#[test]
+fn what_only_a_screened_build_shows_is_no_finding() {
+    let request = Request { screen: true, ..request(&["lto=fat"], 6) };
+    let result = scan(&request, &|b| factor(b.fidelity == Fidelity::Screened, 3.0));
+    assert_eq!(result.findings, []);
+    assert_eq!(
+        (result.measurements[1].verdict, result.measurements[1].screened),
+        (Some(Verdict::Same), false)
+    );
+}
+
+#[test]
+fn a_cell_that_is_plainly_slow_as_expected_runs_once() {
+    let result = scan(&request(&["dev"], 7), &|b| factor(b.has("opt-level=0"), 100.0));
+    let dev = &result.measurements[1];
+    assert_eq!((dev.verdict, dev.samples.len()), (Some(Verdict::Slower), 1));
+}
+
+#[test]
+fn a_budget_bounds_the_scan_and_the_first_cells_come_first() {
+    let cells = ["dev", "opt-level=2", "opt-level=s", "lto=thin", "lto=fat", "panic=abort"];
+    let request = Request { budget: Some(Seconds(14.0)), ..request(&cells, 8) };
+    let result = scan(&request, &|_| 1.0);
+    assert!(!result.complete && result.spent.total <= Seconds(14.2));
+    assert_eq!(
+        (result.measurements[1].status, result.measurements[6].status),
+        (Status::Ok, Status::Skipped)
+    );
+}
+
+#[test]
+fn an_inversion_that_hovers_at_the_threshold_fails_no_innocent_change() {
+    for seed in 0..40 {
+        let request = Request { mode: Mode::Compare, ..request(&["lto=fat"], seed) };
+        let program = |b: &Build| {
+            factor(b.has("lto=fat"), if b.revision == Revision::Head { 1.125 } else { 1.095 })
+        };
+        let result = Simulated::new(&request, Noise::Quiet, &program).scan(&request);
+        assert!(result.findings.iter().all(|finding| !finding.fails), "seed {seed}");
+    }
+}
