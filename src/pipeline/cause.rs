@@ -122,19 +122,31 @@ impl Study<'_, '_> {
         if mix.digest == goal.digest {
             return (Outcome::Reproduces, Some(effect.estimate()));
         }
-        let entrants =
-            if from_slow { [start.clone(), mix.clone()] } else { [mix.clone(), start.clone()] };
-        let question = Question::new(0, 1, Band::bar(EXPLAINS * effect.middle), PATIENCE);
-        let layouts: Layouts = confirmed.layouts();
-        let answer = self
-            .race("timing an experiment on the cause".into(), &entrants, &[question], layouts)
-            .answers[0];
-        let outcome = match answer.standing {
+        let bar = Band::bar(EXPLAINS * effect.middle);
+        let outcome = |standing| match standing {
             Standing::Above => Outcome::Reproduces,
             Standing::Below => Outcome::DoesNot,
             _ => Outcome::Unknown,
         };
-        (outcome, answer.interval.map(|interval| interval.estimate()))
+        // The survey may have answered this already.
+        let is_as_surveyed = confirmed.layouts() == Layouts::AsBuilt && self.entries[0].has(start);
+        let surveyed = self
+            .entries
+            .iter()
+            .find(|entry| is_as_surveyed && entry.revision == Revision::Head && entry.has(mix));
+        if let Some((interval, _)) = surveyed.and_then(|entry| entry.versus_baseline) {
+            let interval = if from_slow { interval.negated() } else { interval };
+            let known = outcome(bar.standing(interval, Some(interval)));
+            if known != Outcome::Unknown {
+                return (known, Some(interval.estimate()));
+            }
+        }
+        let entrants =
+            if from_slow { [start.clone(), mix.clone()] } else { [mix.clone(), start.clone()] };
+        let (step, question) =
+            ("timing an experiment on the cause".into(), Question::new(0, 1, bar, PATIENCE));
+        let answer = self.race(step, &entrants, &[question], confirmed.layouts()).answers[0];
+        (outcome(answer.standing), answer.interval.map(|interval| interval.estimate()))
     }
 
     /// Gives the fast side's settings to one package of the slow side at a time.

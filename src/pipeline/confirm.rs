@@ -1,6 +1,6 @@
 //! Tests a suspect on the exact builds and fresh samples, and then across code layouts.
 
-use super::race::{Answer, Layouts, Question};
+use super::race::{Answer, Layouts, Question, Race};
 use super::study::Study;
 use crate::model::*;
 use crate::stats::{Band, Interval, Standing};
@@ -52,7 +52,6 @@ impl Study<'_, '_> {
         alpha: f64,
         may_fail: bool,
     ) -> Result<Option<Confirmed>> {
-        let was_screened = [slow, fast].map(|at| self.entries[at].row.screened);
         let (Some(over), Some(under)) = (self.exact_artifact(slow)?, self.exact_artifact(fast)?)
         else {
             if self.is_out_of_time() {
@@ -73,21 +72,14 @@ impl Study<'_, '_> {
             self.race(format!("confirming {pair}"), &artifacts, &[question], Layouts::AsBuilt);
         let answer = race.answers[0];
 
-        // The row must not go on claiming what fresh samples or the exact build did not bear out.
-        let is_confirmed = answer.standing == Standing::Above;
-        if answer.rounds >= 7 || answer.standing != Standing::Open {
-            for (entrant, (at, other)) in [(slow, fast), (fast, slow)].into_iter().enumerate() {
-                if other == self.baseline_of(at) && (was_screened[entrant] || !is_confirmed) {
-                    self.set_answer(at, &if entrant == 0 { answer } else { mirrored(answer) });
-                    if answer.rounds > 0 {
-                        self.set_times(at, &race, entrant);
-                    }
-                }
-            }
-            if self.counterpart(slow) == Some(fast) && !is_confirmed {
-                self.set_change(slow, &answer);
+        for (entrant, at) in [slow, fast].into_iter().enumerate() {
+            if let Some(failure) = race.failure(entrant) {
+                self.give_up_on(at, failure);
+                return Ok(None);
             }
         }
+        self.correct_rows([slow, fast], &artifacts, &race);
+        let is_confirmed = answer.standing == Standing::Above;
         let Some(as_built) = answer.interval.filter(|_| is_confirmed) else {
             let is_likely =
                 answer.interval.is_none_or(|interval| interval.middle > self.threshold());
@@ -104,6 +96,34 @@ impl Study<'_, '_> {
             return Ok(None);
         }
         Ok(Some(confirmed))
+    }
+
+    /// A row must not go on claiming what fresh samples or the exact build did not bear out.
+    fn correct_rows(
+        &mut self,
+        [slow, fast]: [usize; 2],
+        artifacts: &[Arc<Artifact>; 2],
+        race: &Race,
+    ) {
+        let answer = race.answers[0];
+        if answer.standing == Standing::Open && answer.rounds < 7 {
+            return;
+        }
+        let is_refuted = answer.standing != Standing::Above;
+        for (entrant, at, other, answer) in
+            [(0, slow, fast, answer), (1, fast, slow, mirrored(answer))]
+        {
+            if other == self.baseline_of(at) && (self.entries[at].row.screened || is_refuted) {
+                self.adopt(at, artifacts[entrant].clone());
+                self.set_answer(at, &answer);
+                if answer.rounds > 0 {
+                    self.set_times(at, race, entrant);
+                }
+            }
+        }
+        if self.counterpart(slow) == Some(fast) && is_refuted {
+            self.set_change(slow, &answer);
+        }
     }
 
     /// Whether it could be told if code or placement makes the difference.
@@ -141,10 +161,11 @@ impl Study<'_, '_> {
 
     /// The build that the user would get, once it is known to behave.
     fn exact_artifact(&mut self, at: usize) -> Result<Option<Arc<Artifact>>> {
-        if self.entries[at].row.screened && self.entries[at].artifact.is_some() {
+        if self.entries[at].artifact.as_ref().is_some_and(|own| own.fidelity == Fidelity::Screened)
+        {
             match self.build(&[self.exact_recipe(at)])?.remove(0) {
                 Ok(exact) => {
-                    self.adopt(at, exact.clone());
+                    self.entries[at].artifact = Some(exact.clone());
                     self.check(at, &exact);
                 }
                 Err(failure) if failure.is_out_of_time() => return Ok(None),

@@ -223,7 +223,31 @@ impl<'a, 'e> Study<'a, 'e> {
         self.engine.build(&self.workload.target, recipes, self.deadline)
     }
 
-    fn record(self) {
+    /// A cell that shares a binary shows that cell's figures, which confirming may have changed.
+    fn update_twins(&mut self) {
+        for at in 0..self.entries.len() {
+            let Entry { row, artifact: Some(artifact), .. } = &self.entries[at] else { continue };
+            let Some(name) = &row.same_as else { continue };
+            let mut earlier = self.entries[self.baseline_of(at)..at].iter();
+            let twin = earlier.find(|other| other.row.cell == *name && other.has(artifact));
+            let own = row.clone();
+            self.entries[at].row = match twin {
+                Some(twin) => Measurement {
+                    cell: own.cell,
+                    same_as: own.same_as,
+                    screened: own.screened,
+                    size: own.size,
+                    build_time: own.build_time,
+                    versus_base: own.versus_base,
+                    ..twin.row.clone()
+                },
+                None => Measurement { same_as: None, ..own },
+            };
+        }
+    }
+
+    fn record(mut self) {
+        self.update_twins();
         let result = &mut self.engine.out.result;
         result.workloads.push(WorkloadRecord {
             clock: self.clock,

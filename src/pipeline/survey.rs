@@ -67,11 +67,6 @@ impl Study<'_, '_> {
         for (entrant, &at) in timed.iter().enumerate() {
             self.set_times(at, &race, entrant);
         }
-        if let Some(failure) = race.failure(0) {
-            let (name, cell) = (&self.workload.name, &self.entries[0].row.cell);
-            let detail = &failure.detail;
-            self.engine.error(format!("`{name}` does not run reliably in `{cell}`: {detail}. Make it repeatable, or accept that status with `--exit-code`."));
-        }
         self.entries[0].artifact.is_some()
     }
 
@@ -164,13 +159,26 @@ impl Study<'_, '_> {
         if let Some(failure) =
             race.failure(entrant).cloned().or(samples.is_empty().then(Failure::out_of_time))
         {
-            return self.rule_out(at, &failure);
+            return self.give_up_on(at, &failure);
         }
         let median =
             |clock| stats::median(&race.samples(entrant).map(|s| s.on(&clock)).collect::<Vec<_>>());
         let row = &mut self.entries[at].row;
         (row.wall, row.cpu) = (median(Clock::Wall).map(Seconds), median(Clock::Cpu).map(Seconds));
         (row.status, row.time, row.samples) = (Status::Ok, stats::median(&samples), samples);
+    }
+
+    /// For a cell that has run well before.
+    pub fn give_up_on(&mut self, at: usize, failure: &Failure) {
+        self.rule_out(at, failure);
+        if at == self.baseline_of(at) && !failure.is_out_of_time() {
+            let (name, cell, detail) =
+                (&self.workload.name, &self.entries[at].row.cell, &failure.detail);
+            self.engine.error(format!(
+                "`{name}` does not run reliably in `{cell}`: {detail}. Make it repeatable, or \
+                 accept that status with `--exit-code`."
+            ));
+        }
     }
 
     fn what_time_would_buy(&self, answer: &Answer) -> Option<String> {
