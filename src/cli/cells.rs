@@ -8,6 +8,9 @@ use crate::plan::{Axis, Matrix, Origin, PRESETS, PlannedCell, Space};
 use anyhow::{Context, Result, bail, ensure};
 use std::path::Path;
 
+/// A program would take these for arguments.
+const SHELL_OPERATORS: [&str; 8] = ["|", "||", "&&", ";", "<", ">", ">>", "2>&1"];
+
 /// Reads cells for cargo, or for the user's own commands.
 pub enum CellReader {
     Cargo { baseline: String },
@@ -144,25 +147,53 @@ impl CellReader {
         let name = name.or((is_empty(&own) && is_cargo).then_some(("standard", Path::new(""))));
         let named = name.map(|(name, directory)| self.named_matrix(name, directory)).transpose()?;
         let mut matrices: Vec<_> = [(own, Origin::User)].into_iter().chain(named).collect();
+        let mut baseline = self.baseline(&matrices, &in_file, space)?;
+        let axes = matrices.iter().flat_map(|(matrix, _)| &matrix.axes).chain(&in_file.axes);
+        for axis in axes.cloned().collect::<Vec<_>>() {
+            let cells = matrices.iter_mut().flat_map(|(matrix, _)| &mut matrix.cells);
+            cells.chain([&mut baseline]).for_each(|cell| axis.give_first_value(cell));
+        }
         for (matrix, origin) in &mut matrices {
-            matrix.give_variables_a_value();
             if *origin == Origin::Preset && !can_abort {
                 matrix.leave_out(&Key::Panic);
             }
         }
 
-        let baseline = match self {
-            CellReader::Cargo { baseline } => space.tidy(&Cell::Cargo(CargoCell::bare(baseline)))?,
-            CellReader::Command { .. } => (matrices.iter().flat_map(|(matrix, _)| &matrix.cells).chain(&in_file.cells))
-                .next()
-                .context("name the cells to build, as in `--cell 'release:-O2' --cell 'debug:-O0 -g'`. The first is the baseline.")?
-                .clone(),
-        };
-        Matrix::expand(&matrices, space, &baseline)
+        let planned = Matrix::expand(&matrices, space, &baseline)?;
+        for planned in &planned {
+            if let Cell::Command(cell) = &planned.cell {
+                check(cell)?;
+            }
+        }
+        Ok(planned)
+    }
+
+    fn baseline(
+        &self,
+        matrices: &[(Matrix, Origin)],
+        in_file: &Matrix,
+        space: &Space,
+    ) -> Result<Cell> {
+        if let CellReader::Cargo { baseline } = self {
+            return space.tidy(&Cell::Cargo(CargoCell::bare(baseline)));
+        }
+        let mut all = matrices.iter().map(|(matrix, _)| matrix).chain([in_file]);
+        match all.clone().find_map(|matrix| matrix.cells.first()) {
+            Some(first) => Ok(first.clone()),
+            None if all.any(|matrix| !matrix.axes.is_empty()) => self.cell("base"),
+            None => bail!(
+                "name the cells to build, as in `--cell 'release:-O2' --cell 'debug:-O0 -g'`. \
+                 The first is the baseline."
+            ),
+        }
     }
 }
 
 fn checked(cell: CommandCell) -> Result<Cell> {
+    check(&cell).map(|()| Cell::Command(cell))
+}
+
+fn check(cell: &CommandCell) -> Result<()> {
     let name = &cell.name;
     ensure!(
         cell.build.is_some() || cell.run.is_some(),
@@ -177,5 +208,13 @@ fn checked(cell: CommandCell) -> Result<Cell> {
         cell.flags.iter().all(has_place),
         "the command for `{name}` has no {{flags}}, so its flags would do nothing"
     );
-    Ok(Cell::Command(cell))
+    let Some(run) = &cell.run else { return Ok(()) };
+    let words = shlex::split(run).filter(|words| !words.is_empty());
+    let words =
+        words.with_context(|| format!("`{run}` is empty, or a quote in it is not closed"))?;
+    ensure!(
+        !words.iter().any(|word| SHELL_OPERATORS.contains(&word.as_str())),
+        "`{run}` needs a shell, and a run command starts without one. Wrap it in `sh -c '...'`."
+    );
+    Ok(())
 }

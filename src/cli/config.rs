@@ -14,6 +14,7 @@ use toml::de::{DeTable, DeValue};
 pub const FILE_NAME: &str = "flagmatrix.toml";
 const FORMAT: u32 = 1;
 const MAX_BYTES: u64 = 4 << 20;
+const LISTS_OF_TABLES: [&str; 6] = ["workload", "workloads", "cell", "cells", "accept", "expect"];
 
 #[derive(Default)]
 pub struct Config {
@@ -126,6 +127,9 @@ impl Source {
             if !valid.contains(&&*name) {
                 let remedy = match Key::parse(&name) {
                     Ok(setting) => format!(" To vary it, put `{setting} = [...]` under `[axes]`."),
+                    Err(_) if keys_of::<GeneralOptions>().contains(&&*name) => {
+                        " It holds for the whole scan, so it goes above the first table of flagmatrix.toml.".into()
+                    }
                     Err(_) => did_you_mean(&name, valid.iter().copied()),
                 };
                 bail!("{}: unknown key `{}`.{remedy}", self.at(span), key.get_ref());
@@ -136,6 +140,12 @@ impl Source {
                 "expect" => keys_of::<Expect>(),
                 _ => keys_of::<CellTable>(),
             };
+            let is_lone_table = value.get_ref().is_table() && LISTS_OF_TABLES.contains(&&*name);
+            ensure!(
+                !is_lone_table,
+                "{}: there can be several, so write `[[{name}]]`",
+                self.at(span)
+            );
             if let DeValue::Array(items) = value.get_mut() {
                 for item in items.iter_mut() {
                     if let DeValue::Table(item) = item.get_mut() {

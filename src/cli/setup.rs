@@ -86,11 +86,10 @@ pub fn prepare(options: &mut Options, task: &Task) -> Result<Setup> {
     let tidy = |text: &str| space.tidy(&reader.cell(text)?);
     let workloads = workloads::resolve(options, &config, project.as_ref(), &directory)?;
     let shipped = project.as_ref().map(|_| tidy(&profile)).transpose()?;
+    let has_matrix =
+        options.general.matrix.is_some() || !options.axis.is_empty() || !options.cell.is_empty();
     let cells = match task {
         Task::Explain { slow, fast } => {
-            let has_matrix = options.general.matrix.is_some()
-                || !options.axis.is_empty()
-                || !options.cell.is_empty();
             ensure!(
                 !has_matrix,
                 "`explain` takes two cells, as `--slow` and `--fast`. For a matrix use `scan`."
@@ -110,6 +109,10 @@ pub fn prepare(options: &mut Options, task: &Task) -> Result<Setup> {
     let declared =
         config.lists.expect.iter().map(|expect| Ok([id(&expect.fast)?, id(&expect.slow)?]));
     let declared = declared.collect::<Result<Vec<_>>>().context("in [[expect]]")?;
+    // Cells from the command line may leave out those that the file speaks of.
+    if project.is_none() && !has_matrix && !matches!(task, Task::Explain { .. }) {
+        check_are_planned(declared.as_flattened(), &cells).context("in [[expect]]")?;
+    }
     let accepted = |accept: &config::Accept| {
         let key = |text: &String| {
             if project.is_some() {
@@ -161,6 +164,16 @@ pub fn prepare(options: &mut Options, task: &Task) -> Result<Setup> {
         base_name,
     };
     Ok(Setup { request, general, directory, project, profile })
+}
+
+fn check_are_planned(names: &[String], cells: &[PlannedCell]) -> Result<()> {
+    let ids: Vec<_> = cells.iter().map(|planned| planned.cell.to_string()).collect();
+    let known = || ids.iter().flat_map(|id| id.split(':').take(1));
+    for name in names {
+        let is_known = ids.contains(name) || known().any(|known| known == name);
+        ensure!(is_known, "there is no cell `{name}`.{}", did_you_mean(name, known()));
+    }
+    Ok(())
 }
 
 /// The cell nearer to what the user ships comes first.

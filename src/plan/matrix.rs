@@ -78,6 +78,14 @@ impl Axis {
         cell.has_placeholder(&self.name).then(|| Flag(vec![format!("{}={value}", self.name)]))
     }
 
+    /// A command with `{cc}` in it can't run without one, so a cell takes the first of that axis.
+    pub fn give_first_value(&self, cell: &mut Cell) {
+        let Cell::Command(cell) = cell else { return };
+        let first = self.values.first().and_then(|value| self.variable(cell, value));
+        let is_new = |new: &Flag| cell.flags.iter().all(|old| family(old) != family(new));
+        cell.flags.extend(first.filter(is_new));
+    }
+
     fn add_flags(&self, cell: &mut CommandCell, value: &str) -> Result<()> {
         let flags =
             self.variable(cell, value).map_or_else(|| Flag::list(value), |flag| Ok(vec![flag]))?;
@@ -133,18 +141,6 @@ impl Matrix {
         for cell in &mut self.cells {
             if let Cell::Cargo(cell) = cell {
                 cell.settings.remove(key);
-            }
-        }
-    }
-
-    /// A command with `{cc}` in it can't run without one, so cells take the first of that axis.
-    pub fn give_variables_a_value(&mut self) {
-        for cell in &mut self.cells {
-            let Cell::Command(cell) = cell else { continue };
-            for axis in &self.axes {
-                let first = axis.values.first().and_then(|value| axis.variable(cell, value));
-                let is_new = |new: &Flag| cell.flags.iter().all(|old| family(old) != family(new));
-                cell.flags.extend(first.filter(is_new));
             }
         }
     }

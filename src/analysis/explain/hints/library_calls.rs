@@ -61,7 +61,9 @@ fn remedy(routine: &str) -> &'static str {
         "divide in 64 bits where the values fit, or by a constant"
     } else if has(&["alloc", "free", "operator new", "operator delete"]) {
         "allocate once, outside the hot code, and reuse the memory"
-    } else if has(&["memcpy", "memmove", "memset", "memcmp", "bcmp"]) {
+    } else if has(&["memset", "bzero"]) {
+        "clear less: make the buffer smaller, or keep one and reuse it"
+    } else if has(&["memcpy", "memmove", "memcmp", "bcmp"]) {
         "pass large values by reference, and give short copies a constant length so that they are done in line"
     } else {
         "call them less often: work out what does not change outside the loop, and keep rare calls in a function of their own"
