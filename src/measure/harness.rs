@@ -40,8 +40,10 @@ pub fn ask_for_run(command: &mut Command, case: &Case, home: &Path, longer: bool
     match case.harness {
         Harness::Libtest => command.args(["--bench", "--exact", &case.id]),
         Harness::Divan => {
-            let (least, most) = if longer { ("0.4", "0.5") } else { ("0.03", "0.1") };
-            command.args(["--bench", "--color", "never", "--min-time", least, "--max-time", most]);
+            // Not `--max-time`: divan's own calibration counts against it, and in an unoptimised
+            // build would leave one cold iteration as the only sample.
+            command.args(["--bench", "--color", "never", "--sample-count", "10"]);
+            command.args(["--min-time", if longer { "0.5" } else { "0.03" }]);
             command.args(["--exact", "--", &case.id])
         }
         _ => criterion(command, case.harness, home, longer)
