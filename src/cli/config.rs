@@ -40,6 +40,7 @@ pub struct Lists {
 #[derive(Deserialize)]
 pub struct Accept {
     pub reason: String,
+    #[serde(default, deserialize_with = "values::typed")]
     pub kind: Option<Kind>,
     pub workload: Option<String>,
     pub cell: Option<String>,
@@ -207,6 +208,8 @@ impl Config {
             |path: &mut Option<PathBuf>| *path = path.take().map(|path| directory.join(path));
         anchor(&mut config.general.out);
         for workload in config.lists.workload.iter_mut().chain([&mut config.defaults]) {
+            let is_blank = workload.name.as_ref().is_some_and(|name| name.trim().is_empty());
+            ensure!(!is_blank, "{}: a workload's name is empty", source.name);
             anchor(&mut workload.stdin);
             anchor(&mut workload.cwd);
         }

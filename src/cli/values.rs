@@ -2,8 +2,7 @@
 
 use crate::model::setting::toml_text;
 use crate::model::{Kind, Shard, did_you_mean};
-use anyhow::{Context, Error, Result, anyhow, ensure};
-use clap::ValueEnum;
+use anyhow::{Context, Error, Result, ensure};
 use serde::{Deserialize, Deserializer, de};
 use std::fmt::Display;
 use std::str::FromStr;
@@ -54,19 +53,25 @@ impl FromStr for Percent {
     }
 }
 
+impl FromStr for Kind {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Kind> {
+        let (word, kinds) = (text.trim(), <Kind as clap::ValueEnum>::value_variants());
+        let kind = kinds.iter().find(|kind| kind.name().eq_ignore_ascii_case(word));
+        kind.copied().with_context(|| {
+            let names = kinds.iter().map(|kind| kind.name());
+            format!("`{word}` is no kind of finding.{}", did_you_mean(word, names))
+        })
+    }
+}
+
 impl FromStr for FailOn {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<FailOn> {
-        let names = Kind::value_variants().iter().map(|kind| kind.name()).chain(["none"]);
-        match text.trim() {
-            "none" => Ok(FailOn(None)),
-            word => {
-                <Kind as ValueEnum>::from_str(word, true).map(|kind| FailOn(Some(kind))).map_err(
-                    |_| anyhow!("`{word}` is no kind of finding.{}", did_you_mean(word, names)),
-                )
-            }
-        }
+        let is_kind = !text.trim().eq_ignore_ascii_case("none");
+        is_kind.then(|| text.parse()).transpose().map(FailOn)
     }
 }
 

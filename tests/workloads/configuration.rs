@@ -30,7 +30,9 @@ fn a_mistake_is_named_with_its_line() {
         ("opt-level = 3", "line 1", "[axes]"),
         ("\n\ntimeout = 'soon'", "line 3", "length of time"),
         ("\ncells = ['lto=fatt']", "line 2", "fat"),
-        ("[[accept]]\nkind = 'inversion'", "line 1", "reason"),
+        ("[[accept]]\nkind = 'inverson'", "line 2", "`inversion`"),
+        ("[[workload]]\nname = ''", "flagmatrix.toml", "name is empty"),
+        ("[[accept]]\nkind = 'Inversion'", "line 1", "reason"),
         ("\n[workload]\nname = 'a'", "line 2", "[[workload]]"),
     ] {
         dry_run(&project, file).exits(2).says(place).says(words);

@@ -66,6 +66,14 @@ fn varying_output_is_no_finding() {
 }
 
 #[test]
+fn a_difference_is_found_deep_inside_output_too_large_to_keep() {
+    let project = Project::empty();
+    let script = "line=$(printf %04000d 0)
+        yes $line | head -n 2200; echo $1; yes $line | head -n 100";
+    scan(&project, script, "").exits(1).says("stdout after line");
+}
+
+#[test]
 fn a_run_that_hangs_is_ended() {
     let project = Project::empty();
     scan(&project, "sleep 600", "--timeout 200ms").exits(3).says("`--timeout` raises the limit");

@@ -74,7 +74,7 @@ fn a_test_runs_as_cargo_would_run_it() {
         r#"#[test] fn wanted() {
             assert!(std::path::Path::new("Cargo.toml").exists());
             assert_eq!(std::env::var("CARGO_PKG_NAME").unwrap(), "app");
-            std::thread::sleep(std::time::Duration::from_millis(30));
+            std::thread::sleep(std::time::Duration::from_millis(150));
         }
         #[test] fn other() { panic!() }"#,
     );
