@@ -61,6 +61,7 @@ fn values<'a>(finding: &'a Finding, key: &str) -> [Option<&'a str>; 2] {
 fn setting(finding: &Finding, key: &str) -> String {
     match values(finding, key) {
         // A flag of the user's own command is its own key.
+        [Some(own), Some(other)] if other == key => own.to_owned(),
         [Some(value), _] if !value.is_empty() && !value.starts_with(key) => {
             format!("{key}={value}")
         }
