@@ -39,6 +39,39 @@ impl Repository {
         bail!("git knows no commit `{name}`. Check the name, or get it with `git fetch`.")
     }
 
+    /// Read from the commit itself, because a shallow clone hides them from other commands.
+    pub fn parents_of_head(&self) -> Result<Vec<String>> {
+        let commit = output_of(git(&self.root).args(["cat-file", "commit", "HEAD"]))?;
+        let header = commit.lines().take_while(|line| !line.is_empty());
+        Ok(header.filter_map(|line| line.strip_prefix("parent ")).map(Into::into).collect())
+    }
+
+    /// The last commit that the head shares with `other`.
+    pub fn fork_point(&self, other: &str) -> Result<String> {
+        let arguments = ["merge-base", "--end-of-options", "HEAD", other];
+        Ok(output_of(git(&self.root).args(arguments))?.trim().into())
+    }
+
+    /// For a runner's throwaway clone. If it fails, `resolve` says what to do.
+    pub fn fetch_if_missing(&self, commit: &str) {
+        if self.resolve(commit).is_err() {
+            let mut fetch = git(&self.root);
+            fetch.env("GIT_TERMINAL_PROMPT", "0");
+            fetch.args(["fetch", "--depth=1", "--no-tags", "--no-recurse-submodules"]);
+            let _ = output_of(fetch.args(["--end-of-options", "origin", commit]));
+        }
+    }
+
+    /// Whether cargo, run on a base in `store`, would find a configuration file of the head on its
+    /// way up. One that git ignores is the user's own, and is meant for both sides.
+    pub fn configures(&self, store: &Store) -> bool {
+        let is_ignored = |file: &PathBuf| {
+            output_of(git(&self.root).args(["check-ignore", "--quiet"]).arg(file)).is_ok()
+        };
+        let inside = store.root().ancestors().filter(|folder| folder.starts_with(&self.root));
+        inside.filter_map(cargo_configuration).any(|file| !is_ignored(&file))
+    }
+
     /// Checks `commit` out into the store, and gives the place of `directory` there.
     pub fn check_out(
         &self,
@@ -47,11 +80,28 @@ impl Repository {
         manifests: &[PathBuf],
         store: &Store,
     ) -> Result<PathBuf> {
-        let top = store.root().join("base");
-        let place = shadow::place_for(&self.root, manifests, &top)?;
-        export(&self.root, commit, &place, &top)?;
+        let indexes = store.root().join("base");
+        // Configuration above the repository must reach the base too, wherever the store is.
+        let apart = self.root.ancestors().filter(|folder| !store.root().starts_with(folder));
+        let outermost = apart.filter(|folder| cargo_configuration(folder).is_some()).last();
+        let mut real = outermost.unwrap_or(&self.root).to_owned();
+        let steps = self.root.strip_prefix(&real)?;
+        // Cargo's search for a workspace ends at `target/package`, short of the head's manifest.
+        let top = indexes.join(steps.iter().count().to_string()).join("target/package");
+        let mut place = shadow::place_for(&real, manifests, &top)?;
+        for step in steps {
+            shadow::link_entries(&real, &place, &|entry| entry.file_name() == Some(step))?;
+            real.push(step);
+            place.push(step);
+        }
+        export(&self.root, commit, &place, &indexes)?;
         Ok(place.join(fs::canonicalize(directory)?.strip_prefix(&self.root)?))
     }
+}
+
+fn cargo_configuration(folder: &Path) -> Option<PathBuf> {
+    let files = ["config.toml", "config"].map(|name| folder.join(".cargo").join(name));
+    files.into_iter().find(|file| file.is_file())
 }
 
 /// With an index of its own git rewrites only the files that differ from the last export, so
@@ -61,12 +111,20 @@ fn export(repository: &Path, commit: &str, place: &Path, indexes: &Path) -> Resu
     let index = indexes.join(super::store::key_name(&place.to_string_lossy()));
     // We hold the store's lock, so this can only be left from a killed scan.
     let _ = fs::remove_file(index.with_extension("lock"));
-    let mut read_tree = git(repository);
-    read_tree.env("GIT_INDEX_FILE", index).arg("--work-tree").arg(place);
-    for setting in ["core.sparseCheckout=false", "core.splitIndex=false", "core.fsmonitor=false"] {
-        read_tree.args(["-c", setting]);
+    let in_place = |arguments: &[&str]| {
+        let mut git = git(repository);
+        git.env("GIT_INDEX_FILE", &index).arg("--work-tree").arg(place);
+        for setting in ["sparseCheckout", "splitIndex", "fsmonitor"] {
+            git.args(["-c", &format!("core.{setting}=false")]);
+        }
+        output_of(git.args(arguments))
+    };
+    in_place(&["read-tree", "-u", "--reset", "--no-recurse-submodules", commit])?;
+    // What an earlier base left, such as a lock file or a submodule, is no part of this one.
+    for stray in in_place(&["ls-files", "--others", "--directory", "-z"])?.split_terminator('\0') {
+        let stray = place.join(stray.trim_end_matches('/'));
+        fs::remove_file(&stray).or_else(|_| super::store::remove_tree(&stray))?;
     }
-    output_of(read_tree.args(["read-tree", "-u", "--reset", "--no-recurse-submodules", commit]))?;
 
     let listing = output_of(git(repository).args(["ls-tree", "-r", "-z", commit]))?;
     let submodules = listing.split('\0').filter_map(|entry| entry.strip_prefix("160000 commit "));

@@ -57,6 +57,12 @@ fn measure(
     began: Instant,
 ) -> Result<Outcome> {
     watchdog::start().context("could not start a second flagmatrix process")?;
+    // Cargo merges the configuration of all folders above a crate, so such a base goes elsewhere.
+    let is_configured = |(_, repository): &&(BaseRevision, Repository)| {
+        setup.project.is_some() && repository.configures(store)
+    };
+    let store_apart = base.filter(is_configured).map(|_| store_in_cache(setup, store));
+    let store_apart = store_apart.transpose()?.flatten();
     let check_out = |(revision, repository): &(BaseRevision, Repository)| {
         let manifests = setup.project.as_ref().map(Project::manifests).unwrap_or_default();
         let manifest_directory = setup
@@ -67,7 +73,7 @@ fn measure(
             &revision.commit,
             manifest_directory.unwrap_or(&setup.directory),
             &manifests,
-            store,
+            store_apart.as_ref().unwrap_or(store),
         )
     };
     let base_directory = base.map(check_out).transpose().context("could not check the base out")?;
@@ -104,6 +110,15 @@ fn measure(
     let listener = |event| progress.show(event);
     let mut host = Host::new(builder, store, root.into(), (began, request.seed), &listener)?;
     Ok(pipeline::run(request, &mut host))
+}
+
+/// The project's second store, which lies outside the repository and which `clean` knows.
+/// Absent where that is the one in use.
+fn store_in_cache(setup: &Setup, in_use: &Store) -> Result<Option<Store>> {
+    let target_directory = setup::target_directory(setup.project.as_ref(), &setup.directory);
+    let [_, in_cache] = Store::places(&target_directory);
+    let parent = in_cache.parent().filter(|_| in_cache != in_use.root());
+    parent.map(|parent| Store::open(parent, || ())).transpose()
 }
 
 /// Loads the base's own manifests, and notes which targets they lack.
