@@ -6,6 +6,7 @@
 pub mod analysis;
 pub mod build;
 pub mod cli;
+pub mod github;
 pub mod inspect;
 pub mod measure;
 pub mod model;

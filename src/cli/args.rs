@@ -66,10 +66,22 @@ pub enum Command {
         #[arg(long, default_value = "human")]
         format: Format,
     },
-    /// Write a flagmatrix.toml for a crate
+    /// Write a flagmatrix.toml for a crate, or a GitHub workflow
     Init {
         #[arg(default_value = ".")]
         path: PathBuf,
+        /// Write .github/workflows/flagmatrix.yml instead, which checks pull requests
+        #[arg(long)]
+        github: bool,
+        /// Where the Action is: OWNER/NAME@REF or ./FOLDER [default: ./.github/actions/flagmatrix]
+        #[arg(long, value_name = "USES", requires = "github")]
+        action: Option<String>,
+    },
+    /// The steps of the GitHub Action
+    #[command(hide = true)]
+    Github {
+        #[command(subcommand)]
+        step: GithubStep,
     },
     /// Check the toolchain, sampling, disk space and noise of this machine
     Doctor {
@@ -86,6 +98,51 @@ pub enum Command {
     },
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
+}
+
+/// The options are the Action's inputs, in which an empty text stands for none.
+#[derive(Subcommand)]
+pub enum GithubStep {
+    /// Name the artifact and the cache
+    Plan {
+        #[command(flatten)]
+        job: Job,
+    },
+    /// Compare on a pull request, scan otherwise, and set the outputs
+    Measure {
+        #[command(flatten)]
+        job: Job,
+        #[arg(long, default_value = "")]
+        base: String,
+        #[arg(long, default_value = "")]
+        merge: String,
+        #[arg(long)]
+        out: PathBuf,
+    },
+    /// Write the job summary, the annotations and the comment
+    Publish {
+        #[command(flatten)]
+        job: Job,
+        #[arg(long, action = clap::ArgAction::Set, default_value_t = true)]
+        comment: bool,
+        result: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub struct Job {
+    #[arg(long, default_value = "")]
+    pub path: String,
+    #[arg(long, default_value = "")]
+    pub args: String,
+    #[arg(long, default_value = "flagmatrix")]
+    pub name: String,
+}
+
+impl Job {
+    pub fn directory(&self) -> PathBuf {
+        if self.path.is_empty() { "." } else { &self.path }.into()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -1,10 +1,11 @@
-//! `flagmatrix init`: a configuration file made from what the crate has.
+//! `flagmatrix init`: a configuration file made from what the crate has, or a GitHub workflow.
 
 use super::config::FILE_NAME;
 use super::output::print;
 use super::setup::directory_of;
 use crate::analysis::policy::ExitStatus;
 use crate::build::cargo::Project;
+use crate::build::git::Repository;
 use crate::model::{Target, TargetKind};
 use crate::report::plain;
 use anyhow::{Context, Result};
@@ -28,6 +29,9 @@ const CLOSING: &str = r#"
 # reason = "why it can stay"
 "#;
 
+const WORKFLOW: &str = include_str!("../../templates/workflow.yml");
+const LOCAL_ACTION: &str = "./.github/actions/flagmatrix";
+
 pub fn run(path: &Path) -> Result<ExitStatus> {
     let directory = directory_of(path)?;
     let project = Project::load(&directory)?;
@@ -38,7 +42,33 @@ pub fn run(path: &Path) -> Result<ExitStatus> {
     Ok(ExitStatus::Clean)
 }
 
-pub fn write_new(file: &Path, text: &str) -> Result<()> {
+pub fn workflow(path: &Path, action: Option<&str>) -> Result<ExitStatus> {
+    let uses = action.unwrap_or(LOCAL_ACTION);
+    let form = regex::Regex::new(r"^(\./[\w./-]*|[\w.-]+/[\w./-]+@[\w./-]+)$")?;
+    anyhow::ensure!(form.is_match(uses), "`--action` takes OWNER/NAME@REF or ./FOLDER");
+    let directory = directory_of(path)?;
+    let repository = Repository::around(&directory)?;
+    let steps = directory.strip_prefix(repository.root())?.iter().map(|s| s.to_string_lossy());
+    let inside = std::iter::once(".".into()).chain(steps).collect::<Vec<_>>().join("/");
+    anyhow::ensure!(!inside.contains("${{"), "GitHub would take {inside} for an expression");
+    // A JSON string is a YAML string too.
+    let quoted = serde_json::to_string(&inside)?;
+    let text = WORKFLOW.replace("__ACTION__", uses).replace("__PATH__", &quoted);
+
+    let folder = repository.root().join(".github/workflows");
+    std::fs::create_dir_all(&folder)
+        .with_context(|| format!("could not make {}", folder.display()))?;
+    write_new(&folder.join("flagmatrix.yml"), &text)?;
+    if uses.starts_with("./") && !repository.root().join(uses).join("action.yml").is_file() {
+        print(&format!(
+            "It expects flagmatrix's sources in {uses}. Put them there, as files or as a \
+             submodule, or change `uses:` to the OWNER/NAME@REF of a repository that holds them."
+        ));
+    }
+    Ok(ExitStatus::Clean)
+}
+
+fn write_new(file: &Path, text: &str) -> Result<()> {
     anyhow::ensure!(!file.exists(), "{} exists already. Remove it to start again.", file.display());
     let written =
         std::fs::File::create_new(file).and_then(|mut new| new.write_all(text.as_bytes()));

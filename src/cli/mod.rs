@@ -5,6 +5,7 @@ mod cells;
 mod clean;
 mod config;
 mod doctor;
+mod github;
 mod init;
 mod output;
 mod progress;
@@ -82,7 +83,9 @@ fn dispatch(cli: Cli) -> Result<ExitStatus, Fault> {
             output::publish(&result, &[], &report::ReportDir::open(&out)?, format)?;
             Ok(exit_status(&result))
         }
-        Command::Init { path } => Ok(init::run(&path)?),
+        Command::Init { path, github: false, .. } => Ok(init::run(&path)?),
+        Command::Init { path, action, .. } => Ok(init::workflow(&path, action.as_deref())?),
+        Command::Github { step } => Ok(github::run(step)?),
         Command::Doctor { path } => Ok(doctor::run(&path)?),
         Command::Clean { path, out } => Ok(clean::run(&path, out.as_deref())?),
         Command::Completions { shell } => {
