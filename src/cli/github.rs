@@ -41,7 +41,7 @@ fn plan(job: &Job) -> Result<()> {
     };
     let [store, _] = Store::places(&setup::target_directory(Some(&project), &project.directory));
     let lock_file = std::fs::read(project.root().join("Cargo.lock")).unwrap_or_default();
-    let setup = [&*artifact, &job.path, &job.args, &project.toolchain().description()];
+    let setup = [&*artifact, &job.path, &job.args, project.toolchain().description()];
     let [key, prefix] = github::cache_keys(&setup, &lock_file);
     let builds = store.join("cells").display().to_string();
     github::set_outputs(&[("builds", builds), ("key", key), ("key-prefix", prefix)])
