@@ -5,6 +5,10 @@ use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
+/// Cargo looks no higher than a directory of this name for a workspace. Without it, a stand-in
+/// would be taken for a stray member of any workspace that has the store inside it.
+const FENCE: &str = "target/package";
+
 /// Makes a place under `top` for a stand-in of `directory`, with links to the neighbours that
 /// the path dependencies of `manifests` may reach.
 pub fn place_for(directory: &Path, manifests: &[PathBuf], top: &Path) -> io::Result<PathBuf> {
@@ -13,7 +17,7 @@ pub fn place_for(directory: &Path, manifests: &[PathBuf], top: &Path) -> io::Res
     let mut real = common.unwrap_or(directory).to_owned();
     let steps = directory.strip_prefix(&real).unwrap_or(Path::new(""));
     // Each depth has its own tree, so that no old link stands where a directory must.
-    let mut place = top.join(steps.components().count().to_string());
+    let mut place = top.join(FENCE).join(steps.components().count().to_string());
     for step in steps {
         link_entries(&real, &place, &|entry| entry.file_name() == Some(step))?;
         real.push(step);

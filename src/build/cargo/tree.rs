@@ -1,10 +1,11 @@
 //! The sources that cargo is pointed at: the user's own, a mirror of them, or the base revision.
 
 use super::Project;
+use crate::build::store::key_name;
 use crate::build::{Store, shadow};
 use anyhow::{Context, Result};
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 const LOCK_FILE: &str = "Cargo.lock";
 
@@ -31,20 +32,13 @@ impl<'a> Tree<'a> {
     pub fn mirror(project: &'a Project, store: &Store) -> Result<Tree<'a>> {
         let real = project.root();
         let mirror = || {
-            let top = store
-                .root()
-                .join("mirror")
-                .join(crate::build::store::key_name(&real.to_string_lossy()));
+            let top = store.root().join("mirror").join(key_name(&real.to_string_lossy()));
             let root = shadow::place_for(real, &project.manifests(), &top)?;
-            let left_out = |entry: &Path| {
-                store.root().starts_with(entry)
-                    || [LOCK_FILE, "target"].iter().any(|n| entry.ends_with(n))
-            };
-            shadow::link_entries(real, &root, &left_out)?;
+            link_around(store.root(), real, &root)?;
             if real.join(LOCK_FILE).exists() {
                 fs::write(root.join(LOCK_FILE), fs::read(real.join(LOCK_FILE))?)?;
             }
-            std::io::Result::Ok(root)
+            io::Result::Ok(root)
         };
         let root = mirror().context(
             "Cargo.lock is missing or out of date, and no mirror of the sources could be made. \
@@ -63,5 +57,19 @@ impl<'a> Tree<'a> {
             .strip_prefix(&self.root)
             .map_or(path.into(), |rest| self.project.root().join(rest));
         fs::canonicalize(&path).unwrap_or(path)
+    }
+}
+
+/// Links all of `real` but the lock file and the target directory around `store`, whose changes
+/// would make cargo run build scripts again. The directories on the way there may hold sources.
+fn link_around(store: &Path, real: &Path, place: &Path) -> io::Result<()> {
+    let left_out = |entry: &Path| {
+        store.starts_with(entry) || [LOCK_FILE, "target"].iter().any(|name| entry.ends_with(name))
+    };
+    shadow::link_entries(real, place, &left_out)?;
+    let holder_of_target = store.ancestors().nth(2);
+    match holder_of_target.and_then(|holder| holder.strip_prefix(real).ok()?.iter().next()) {
+        Some(step) => link_around(store, &real.join(step), &place.join(step)),
+        None => Ok(()),
     }
 }
