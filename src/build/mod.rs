@@ -61,12 +61,30 @@ fn build_failure(log: &Path) -> Result<Failure> {
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(KEPT)))?;
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
+    let directory = log.parent().unwrap_or(log);
     let log = String::from_utf8_lossy(&bytes).into_owned();
+    ensure_room(directory, &log)?;
     let lines = || log.lines().map(str::trim).filter(|line| !line.is_empty());
     let error = lines().find(|line| line.starts_with("error") || line.contains(" error: "));
     let detail = error.or(lines().next_back()).unwrap_or("the build failed without a word");
     let detail = detail.chars().take(300).collect();
     Ok(Failure { status: Status::BuildFailed, detail, log: Some(log) })
+}
+
+/// A full disk says nothing about a cell, so it ends the scan. It may have cut the `log` short too.
+fn ensure_room(directory: &Path, log: &str) -> Result<()> {
+    const TOO_LITTLE: u64 = 8 << 20;
+    let complaints = ["No space left on device", "quota exceeded", "not enough space on the disk"];
+    if complaints.iter().any(|complaint| log.contains(complaint))
+        || crate::sys::free_space(directory).is_some_and(|free| free.0 < TOO_LITTLE)
+    {
+        bail!(
+            "the disk is full at {}. Free some space (`flagmatrix clean` removes its builds), or \
+             set CARGO_TARGET_DIR to a place on another disk.",
+            directory.display()
+        );
+    }
+    Ok(())
 }
 
 /// The time left until `deadline`, unless the work should not even start.
