@@ -91,13 +91,15 @@ impl Unit {
         !project.cargo_home.as_ref().is_some_and(|home| self.manifest_directory.starts_with(home))
     }
 
-    /// The files that rustc read, from its dep-info.
+    /// The files that rustc read, from its dep-info, and the manifests of package and workspace.
     pub fn sources(&self, target_directory: &Path) -> Vec<PathBuf> {
         let rules = fs::read_to_string(self.file(target_directory, ".d")).unwrap_or_default();
         let files = rules.lines().filter(|line| !line.starts_with('#'));
         (files.filter_map(|line| line.strip_suffix(':')))
             .map(|file| self.working_directory.join(file.replace("\\ ", " ")))
-            .chain([self.manifest_directory.join("Cargo.toml")])
+            .chain(
+                [&self.manifest_directory, &self.working_directory].map(|d| d.join("Cargo.toml")),
+            )
             .collect()
     }
 }
