@@ -73,8 +73,19 @@ pub fn await_exit(child: &mut Child) -> io::Result<()> {
     })
 }
 
+/// Kills the group, and those of its leader's descendants that have left it.
 pub fn kill_abandoned(group: u32) {
-    Group(group as libc::pid_t).kill();
+    let leader = group as libc::pid_t;
+    let (mut family, mut next) = (vec![leader], 0);
+    let parents = parents();
+    while let Some(&member) = family.get(next) {
+        family.extend(children_of(member, &parents));
+        next += 1;
+    }
+    Group(leader).kill();
+    for &descendant in &family[1..] {
+        kill(descendant);
+    }
 }
 
 pub fn adopt_orphans(_adopt: bool) {
@@ -86,25 +97,35 @@ pub fn adopt_orphans(_adopt: bool) {
 }
 
 pub fn kill_children() {
-    let own_id = std::process::id().to_string();
-    let is_child = |pid: &libc::pid_t| {
-        let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
-        stat.rsplit(')').next().and_then(|rest| rest.split_whitespace().nth(1)) == Some(&own_id)
-    };
     // SAFETY: a null status pointer is allowed. The call fails once no child is left.
-    while super::LINUX && unsafe { libc::waitpid(-1, std::ptr::null_mut(), libc::WNOHANG) } >= 0 {
-        let Ok(entries) = fs::read_dir("/proc") else { return };
-        let pids = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-        for pid in pids.filter(is_child) {
-            // SAFETY: as above.
-            unsafe {
-                if libc::kill(pid, libc::SIGKILL) != 0 {
-                    return;
-                }
-                libc::waitpid(pid, std::ptr::null_mut(), 0);
-            }
+    let reap = |pid, flags| unsafe { libc::waitpid(pid, std::ptr::null_mut(), flags) >= 0 };
+    while super::LINUX && reap(-1, libc::WNOHANG) {
+        let children = children_of(std::process::id() as libc::pid_t, &parents());
+        if children.is_empty() || !children.into_iter().all(|child| kill(child) && reap(child, 0)) {
+            return;
         }
     }
+}
+
+fn kill(pid: libc::pid_t) -> bool {
+    // SAFETY: takes no pointers.
+    unsafe { libc::kill(pid, libc::SIGKILL) == 0 }
+}
+
+/// Each process with its parent. Empty where there is no `/proc`.
+fn parents() -> Vec<[libc::pid_t; 2]> {
+    let with_parent = |entry: fs::DirEntry| {
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        // The name, which ends at the last bracket, need not be UTF-8.
+        let stat = fs::read(entry.path().join("stat")).ok()?;
+        let rest = str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?;
+        Some([pid, rest.split_whitespace().nth(1)?.parse().ok()?])
+    };
+    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(with_parent).collect()
+}
+
+fn children_of(pid: libc::pid_t, parents: &[[libc::pid_t; 2]]) -> Vec<libc::pid_t> {
+    parents.iter().filter(|[_, parent]| *parent == pid).map(|[child, _]| *child).collect()
 }
 
 pub fn children_cpu_time() -> Option<Seconds> {

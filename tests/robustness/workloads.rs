@@ -68,6 +68,19 @@ fn children_are_ended_and_stdin_is_not_waited_for() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_child_in_its_own_session_ends_when_flagmatrix_is_killed() {
+    let project = scripted();
+    project.write("child.sh", "echo $$ $PPID >> pids; echo yes > began; exec sleep 600");
+    let line = format!("{SCAN} -- 'setsid sh child.sh & wait' true");
+    crate::background::Background::start(&project, &line, "log")
+        .wait_for("began", "yes")
+        .signal("KILL")
+        .finish();
+    assert_no_survivors(&project);
+}
+
+#[test]
 #[cfg(target_arch = "x86_64")]
 fn an_instruction_that_the_cpu_lacks_is_no_behaviour_finding() {
     let project = Project::with_main(&format!(
