@@ -128,7 +128,8 @@ fn compare(subject: &Subject, directory: &Path) {
         let (name, Spent { building: Seconds(our_building), timing: Seconds(our_timing), .. }) =
             (subject.name, result.spent);
         println!(
-            "| {name} | {scan} | {building:.1} + {timing:.1} s | {ours:.1} s ({our_building:.1}, {our_timing:.1}) | {:.1}x | {}/{} |",
+            "| {name} | {scan} | {building:.1} + {timing:.1} s | {ours:.1} s ({our_building:.1}, \
+             {our_timing:.1}) | {:.1}x | {}/{} |",
             (building + timing) / ours,
             decided.count(),
             cells.len() - 1,

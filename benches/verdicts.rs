@@ -40,7 +40,8 @@ fn main() {
         ["0", STEPS].map(|steps| hyperfine(directory, &binaries[1], steps, 0).min());
 
     println!(
-        "| machine | true difference | threshold | scans with a finding | cells decided | intervals that hold | mean rounds | hyperfine + Welch finds |"
+        "| machine | true difference | threshold | scans with a finding | cells decided | \
+         intervals that hold | mean rounds | hyperfine + Welch finds |"
     );
     println!("| --- | --- | --- | --- | --- | --- | --- | --- |");
     let rows = [(0, 10), (6, 10), (20, 10), (6, 3)];

@@ -11,7 +11,8 @@ const OVERHEAD: f64 = 0.001;
 
 pub fn choose<'a>(builds: impl IntoIterator<Item = &'a Evidence>) -> Clock {
     let is_cpu_bound = |build: &Evidence| build.seen_busy && !build.seen_parallel;
-    if builds.into_iter().all(is_cpu_bound) { Clock::Cpu } else { Clock::Wall }
+    let mut builds = builds.into_iter().peekable();
+    if builds.peek().is_some() && builds.all(is_cpu_bound) { Clock::Cpu } else { Clock::Wall }
 }
 
 /// What the runs of one build have shown.
@@ -48,6 +49,11 @@ mod tests {
     #[test]
     fn a_busy_machine_is_not_mistaken_for_sleep() {
         assert_eq!(clock(&[(0.2, 0.1, 0.2)]), Clock::Cpu);
+    }
+
+    #[test]
+    fn no_evidence_means_wall_time() {
+        assert_eq!(choose([]), Clock::Wall);
     }
 
     #[test]

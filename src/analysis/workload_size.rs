@@ -1,6 +1,7 @@
 //! Whether a run did any work at all.
 
 use crate::model::{Clock, Sample, Seconds};
+use crate::stats::median;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Size {
@@ -30,12 +31,14 @@ pub fn is_plainly_real(sample: &Sample) -> bool {
 
 /// `empty` is what a program that does nothing takes.
 pub fn of(runs: &[Sample], empty: Seconds) -> Size {
-    let least = |of: &dyn Fn(&Sample) -> f64| runs.iter().map(of).fold(f64::INFINITY, f64::min);
+    let typical = |of: &dyn Fn(&Sample) -> f64| {
+        median(&runs.iter().map(of).collect::<Vec<_>>()).unwrap_or(0.0)
+    };
     let (cost, [nothing, start_up, small]) = match runs.first().and_then(|run| run.figure.as_ref())
     {
         None => {
             let limits = [empty.0 * 1.5, (empty.0 * 3.0).max(0.003), (empty.0 * 10.0).max(0.02)];
-            (least(&|run| undisturbed(run).0), limits)
+            (typical(&|run| undisturbed(run).0), limits)
         }
         Some((_, clock)) => {
             let limits = match clock {
@@ -43,7 +46,7 @@ pub fn of(runs: &[Sample], empty: Seconds) -> Size {
                 Clock::SelfTimed => [200e-9, 200e-9, 100e-6],
                 _ => [0.0, 0.0, 20.0],
             };
-            (least(&|run| run.on(clock)), limits)
+            (typical(&|run| run.on(clock)), limits)
         }
     };
     match cost {

@@ -106,7 +106,8 @@ impl CellReader {
         let (source, origin) = match PRESETS.iter().find(|(preset, _)| *preset == name) {
             Some(_) if matches!(self, CellReader::Command { .. }) => {
                 bail!(
-                    "the matrix `{name}` is for cargo. With a build command, name cells with `--cell NAME:FLAGS`."
+                    "the matrix `{name}` is for cargo. With a build command, name cells with \
+                     `--cell NAME:FLAGS`."
                 )
             }
             Some((_, text)) => (Source::new(name, text), Origin::Preset),
@@ -201,7 +202,8 @@ fn check(cell: &CommandCell) -> Result<()> {
     );
     ensure!(
         cell.run.is_some() || cell.has_placeholder("out"),
-        "the build command must write its program to {{out}}, as in `cc {{flags}} main.c -o {{out}}`"
+        "the build command must write its program to {{out}}, as in `cc {{flags}} main.c -o \
+         {{out}}`"
     );
     let has_place = |flag| cell.has_placeholder("flags") || cell.variable(flag).is_some();
     ensure!(

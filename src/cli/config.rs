@@ -129,7 +129,9 @@ impl Source {
                 let remedy = match Key::parse(&name) {
                     Ok(setting) => format!(" To vary it, put `{setting} = [...]` under `[axes]`."),
                     Err(_) if keys_of::<GeneralOptions>().contains(&&*name) => {
-                        " It holds for the whole scan, so it goes above the first table of flagmatrix.toml.".into()
+                        " It holds for the whole scan, so it goes above the first table of \
+                         flagmatrix.toml."
+                            .into()
                     }
                     Err(_) => did_you_mean(&name, valid.iter().copied()),
                 };

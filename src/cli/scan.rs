@@ -95,13 +95,10 @@ fn measure(
             };
             let baseline = CargoCell::bare(&setup.profile);
             (
-                Box::new(CargoBuilder::new(
-                    store,
-                    project,
-                    base_project.as_ref(),
-                    options,
-                    baseline,
-                )?),
+                Box::new(
+                    CargoBuilder::new(store, project, base_project.as_ref(), options, baseline)?
+                        .explaining(request.explain),
+                ),
                 project.root(),
             )
         }

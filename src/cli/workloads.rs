@@ -91,7 +91,8 @@ fn entries<'a>(options: &Options, config: &'a Config) -> Result<Vec<Option<&'a W
         }
         [] if listed.len() > 1 && !typed.args.is_empty() => {
             bail!(
-                "flagmatrix.toml has several workloads. Say which gets these arguments with `--workload NAME`."
+                "flagmatrix.toml has several workloads. Say which gets these arguments with \
+                 `--workload NAME`."
             )
         }
         [] => Ok(listed.iter().map(Some).collect()),
@@ -115,7 +116,8 @@ fn workload(target: &Target, own: &WorkloadOptions, home: Option<&Path>) -> Resu
     }
     ensure!(
         own.filter.is_none() || target.kind.is_harnessed(),
-        "`--filter` selects benchmark cases or tests, and `{}` has neither. Name one with `--bench` or `--test`.",
+        "`--filter` selects benchmark cases or tests, and `{}` has neither. Name one with \
+         `--bench` or `--test`.",
         target.name
     );
     Ok(Workload {
@@ -179,7 +181,8 @@ fn targets(project: &Project, own: &WorkloadOptions, path: &Path) -> Result<Vec<
                 bail!("there are several binaries. Choose one:\n{}", menu(&all))
             }
             None => bail!(
-                "there is no binary, and no single benchmark or example to time instead. Add one, or choose:\n{}",
+                "there is no binary, and no single benchmark or example to time instead. Add \
+                 one, or choose:\n{}",
                 menu(&all)
             ),
         };

@@ -1,10 +1,12 @@
 //! Picks the configuration to ship.
 
+use super::confirm::PATIENCE;
+use super::race::{Layouts, Question};
 use super::study::Study;
 use crate::analysis::advice;
 use crate::analysis::workload_size::Size;
 use crate::model::*;
-use crate::stats::Standing;
+use crate::stats::{Band, Interval, Standing};
 use anyhow::Result;
 
 /// Each attempt may cost an exact build.
@@ -30,17 +32,10 @@ impl Study<'_, '_> {
             gains.filter(|(at, _)| self.entries[*at].size != Size::Nothing).collect();
         let best =
             self.simplest_of_the_best(gains.iter().map(|(at, gain)| (*at, gain.middle)).collect());
-        let best = gains.iter().find(|(at, _)| Some(*at) == best).map(|(at, gain)| {
-            let (space, entry) = (&self.engine.request.space, &self.entries[*at]);
-            Recommendation {
-                cell: entry.row.cell.clone(),
-                gain: gain.estimate(),
-                size: entry.row.size,
-                build_time: entry.row.build_time,
-                paste: advice::paste(space, &self.entries[0].cell, &entry.cell),
-                gives_up: advice::gives_up(space, &self.entries[0].cell, &entry.cell),
-            }
-        });
+        let best = match gains.iter().find(|(at, _)| Some(*at) == best) {
+            Some(&(at, gain)) => self.recommend(at, gain)?,
+            None => None,
+        };
         if best.is_some() || !self.is_out_of_time() {
             self.engine
                 .out
@@ -49,6 +44,42 @@ impl Study<'_, '_> {
                 .push(Advice { workload: self.workload.name.clone(), best });
         }
         Ok(())
+    }
+
+    /// The cell, or only the settings that cause its gain if they do as well on their own.
+    fn recommend(&mut self, at: usize, gain: Interval) -> Result<Option<Recommendation>> {
+        let (Some(baseline), Some(own)) =
+            (self.entries[0].artifact.clone(), self.entries[at].artifact.clone())
+        else {
+            return Ok(None);
+        };
+        let mut choice = (self.entries[at].cell.clone(), own, gain);
+        if let Some(essence) = self.essences.remove(&at)
+            && let Ok(lean) = self.build(&[Recipe::exact(&essence, Revision::Head)])?.remove(0)
+            && self.difference(&baseline, &lean) == Ok(None)
+        {
+            let question = Question::new(0, 1, Band::around_zero(self.threshold()), PATIENCE);
+            let entrants = [baseline, lean.clone()];
+            let answer = self
+                .race(format!("timing {essence}"), &entrants, &[question], Layouts::AsBuilt)
+                .answers[0];
+            let does_as_well = |own: &Interval| {
+                answer.standing == Standing::Above && own.middle >= gain.middle - self.threshold()
+            };
+            if let Some(own) = answer.interval.filter(does_as_well) {
+                choice = (essence, lean, own);
+            }
+        }
+        let (space, baseline) = (&self.engine.request.space, &self.entries[0].cell);
+        let (cell, artifact, gain) = choice;
+        Ok(Some(Recommendation {
+            cell: cell.to_string(),
+            gain: gain.estimate(),
+            size: artifact.size,
+            build_time: artifact.build_time,
+            paste: advice::paste(space, baseline, &cell),
+            gives_up: advice::gives_up(space, baseline, &cell),
+        }))
     }
 
     fn most_promising(&self) -> Option<usize> {

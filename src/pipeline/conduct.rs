@@ -50,7 +50,8 @@ impl Study<'_, '_> {
         let side = if entry.revision == Revision::Base { " on the base" } else { "" };
         let remedy = match failure.log {
             Some(_) => {
-                " If it needs input, pass arguments after `--`, or `--stdin FILE`. `--exit-code` accepts another status."
+                " If it needs input, pass arguments after `--`, or `--stdin FILE`. `--exit-code` \
+                 accepts another status."
             }
             None => "",
         };
@@ -75,7 +76,10 @@ impl Study<'_, '_> {
             self.difference(&base, &head)
         {
             let name = &self.workload.name;
-            self.engine.note(format!("The output of `{name}` changed, so the two sides may do different work: {what} was `{base}` and is `{head}`."));
+            self.engine.note(format!(
+                "The output of `{name}` changed, so the two sides may do \
+             different work: {what} was `{base}` and is `{head}`."
+            ));
         }
     }
 
@@ -134,7 +138,7 @@ impl Study<'_, '_> {
     }
 
     /// Runs both until it is clear whether they differ. Their conducts are left in the study.
-    fn difference(
+    pub fn difference(
         &mut self,
         near: &Artifact,
         far: &Artifact,
@@ -229,7 +233,10 @@ impl Study<'_, '_> {
         };
         let Some(difference) = difference else {
             let cell = &self.entries[at].row.cell;
-            self.engine.note(format!("`{cell}` behaved differently when screened, but not when built exactly. `--exact` times it."));
+            self.engine.note(format!(
+                "`{cell}` behaved differently when screened, but not when \
+             built exactly. `--exact` times it."
+            ));
             return Ok(None);
         };
         let trial =

@@ -185,7 +185,10 @@ impl Study<'_, '_> {
         });
         let claim = format!("On `{}`, {slow} seems to differ from {fast}", self.workload.name);
         if !self.is_out_of_time() {
-            self.engine.note(format!("{claim}, but that is inconclusive: it did not hold clearly on fresh samples and other layouts."));
+            self.engine.note(format!(
+                "{claim}, but that is inconclusive: it did not hold clearly \
+             on fresh samples and other layouts."
+            ));
             return;
         }
         self.engine.out.result.complete = false;

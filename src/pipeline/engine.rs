@@ -126,8 +126,13 @@ impl Engine<'_> {
         self.out.result.measurements.push(row);
         self.out.result.workloads.push(workload.untimed_record());
         self.error(match failure.is_out_of_time() {
-            true => format!("the budget ran out before `{cell}` was built. Finished parts are kept for the next scan."),
-            false => format!("`{}` does not build in `{cell}`: {}", workload.target.name, failure.detail),
+            true => format!(
+                "the budget ran out before `{cell}` was built. Finished parts are \
+             kept for the next scan."
+            ),
+            false => {
+                format!("`{}` does not build in `{cell}`: {}", workload.target.name, failure.detail)
+            }
         });
         Ok(None)
     }

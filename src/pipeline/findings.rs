@@ -26,7 +26,10 @@ impl Study<'_, '_> {
             let mut groups = [suspects::group(regressions), suspects::group(others)].concat();
             if groups.len() > room {
                 let (name, left) = (&self.workload.name, groups.len() - room);
-                self.engine.note(format!("{left} more differences on `{name}` were not examined. `flagmatrix explain` takes any pair."));
+                self.engine.note(format!(
+                    "{left} more differences on `{name}` were not examined. \
+                 `flagmatrix explain` takes any pair."
+                ));
                 groups.truncate(room);
             }
             room -= groups.len();
@@ -64,7 +67,16 @@ impl Study<'_, '_> {
             return Vec::new();
         };
 
-        let size = |cell: &Surveyed| self.entries[cell.entry].size;
+        // A cell that should be the slower has not been optimised away: it is an inversion.
+        let size = |cell: &Surveyed| match self.entries[cell.entry].size {
+            Size::Nothing
+                if self.entries[first].size != Size::Nothing
+                    && request.space.expects(baseline.cell, cell.cell) =>
+            {
+                Size::StartUp
+            }
+            size => size,
+        };
         let vanished = |cell: &Surveyed| match (size(baseline), size(cell)) {
             (Size::Nothing, Size::Real) => {
                 Some(Suspect::new(Kind::Vanished, cell, baseline, &request.space))
@@ -155,7 +167,15 @@ impl Study<'_, '_> {
             };
             let near_is_slow = distance(slow) <= distance(fast);
             let (near, far) = if near_is_slow { (slow, fast) } else { (fast, slow) };
-            cause = self.timing_cause(&Trial { near, far, near_is_slow, fidelity }, confirmed)?.0;
+            let sets;
+            (cause, sets) =
+                self.timing_cause(&Trial { near, far, near_is_slow, fidelity }, confirmed)?;
+            if slow == 0 && sets[0].len() < cause.differing.len() {
+                let [from, to] = [slow, fast].map(|at| &self.entries[at].cell);
+                let essence =
+                    self.engine.request.space.apply(from, to, &sets[0].iter().collect::<Vec<_>>());
+                self.essences.insert(fast, essence);
+            }
         }
         let [over, under] = &confirmed.artifacts;
         let estimate = confirmed.as_built.estimate();

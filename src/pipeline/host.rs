@@ -6,6 +6,7 @@ use crate::build::{Builder, Store};
 use crate::inspect::{self, CpuTime, Program, Sources};
 use crate::measure::{self, Inputs, Purpose, Runner};
 use crate::model::*;
+use crate::sys::machine::PRECISE_CPU_TIME;
 use crate::sys::process;
 use anyhow::Result;
 use std::collections::{HashSet, VecDeque};
@@ -188,7 +189,14 @@ impl Lab for Host<'_> {
     fn start_up_time(&mut self) -> Seconds {
         *self.start_up.get_or_insert_with(|| {
             let runs = (0..5).flat_map(|_| measure::start_up_time());
-            Seconds(runs.map(|run| undisturbed(&run).0).reduce(f64::min).unwrap_or(0.001))
+            // On a busy machine the wall time is mostly our own wait for a CPU.
+            let cost = |run: Sample| match PRECISE_CPU_TIME {
+                true => undisturbed(&run).0.min(2.0 * run.cpu.0),
+                false => run.wall.0,
+            };
+            // flagmatrix is larger than an empty program, and too high a figure takes work for none.
+            let ceiling = if crate::sys::LINUX { 0.0012 } else { 0.01 };
+            Seconds(runs.map(cost).fold(ceiling, f64::min))
         })
     }
 

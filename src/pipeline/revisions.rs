@@ -13,7 +13,8 @@ impl Study<'_, '_> {
     pub fn check_base(&mut self) {
         let name = &self.workload.name;
         let lacks = format!(
-            "The base has no `{name}`, so it was scanned on the head alone, and nothing in it counts as new."
+            "The base has no `{name}`, so it was scanned on the head alone, and nothing in it \
+             counts as new."
         );
         let Some(base) = self.counterpart(0).map(|at| &self.entries[at]) else {
             if self.engine.request.mode == Mode::Compare {
@@ -60,7 +61,10 @@ impl Study<'_, '_> {
             entry.row.versus_base = (entry.revision == Revision::Head).then_some(unchanged);
         }
         let name = &self.workload.name;
-        self.engine.note(format!("`{name}` has the same machine code and data as on the base in every cell, so it was not timed."));
+        self.engine.note(format!(
+            "`{name}` has the same machine code and data as on the base in \
+         every cell, so it was not timed."
+        ));
         true
     }
 

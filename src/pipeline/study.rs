@@ -35,6 +35,8 @@ pub(super) struct Study<'a, 'e> {
     pub boundary: Boundary,
     /// Cells that were confirmed to beat the baseline, and by how much.
     pub confirmed_gains: HashMap<usize, Option<Interval>>,
+    /// For such a cell, the baseline with only the settings that cause its gain.
+    pub essences: HashMap<usize, Cell>,
 }
 
 /// One cell of one revision.
@@ -70,6 +72,7 @@ impl<'a, 'e> Study<'a, 'e> {
             conducts: HashMap::new(),
             boundary: Boundary::new(0.025),
             confirmed_gains: HashMap::new(),
+            essences: HashMap::new(),
             engine,
             workload,
             alpha,

@@ -99,17 +99,23 @@ impl Study<'_, '_> {
         if baseline <= Size::StartUp && !(0..self.entries.len()).any(is_real) {
             let remedy = match (&self.workload.case, &self.workload.self_timed) {
                 (None, None) => {
-                    "is only process start-up in every cell. If it needs input, pass arguments after `--`, or `--stdin FILE`. If it has input, make that large enough for 50 ms of work"
+                    "is only process start-up in every cell. If it needs input, pass arguments \
+                     after `--`, or `--stdin FILE`. If it has input, make that large enough for \
+                     50 ms of work"
                 }
                 _ => {
-                    "reports next to no time in every cell. Give it more work, and pass inputs and results through `std::hint::black_box`"
+                    "reports next to no time in every cell. Give it more work, and pass inputs \
+                     and results through `std::hint::black_box`"
                 }
             };
             self.engine.error(format!("`{name}` {remedy}."));
             return false;
         }
         if baseline == Size::StartUp {
-            self.engine.note(format!("`{name}` does little more than start up. With 50 ms of work or more, differences show better."));
+            self.engine.note(format!(
+                "`{name}` does little more than start up. With 50 ms of \
+             work or more, differences show better."
+            ));
         }
         for at in 1..self.entries.len() {
             let entry = &self.entries[at];
@@ -190,7 +196,8 @@ impl Study<'_, '_> {
                 (Standing::Open, Some(needed)) if needed < 20.0 * rounds as f64 => {
                     let more = Seconds(answer.cost.0 * (needed / rounds as f64 - 1.0));
                     format!(
-                        "open after {rounds} rounds; about {more} more, or a quieter machine, would decide it"
+                        "open after {rounds} rounds; about {more} more, or a quieter machine, \
+                         would decide it"
                     )
                 }
                 (Standing::Open, None) => {

@@ -105,3 +105,15 @@ fn an_inversion_that_hovers_at_the_threshold_fails_no_innocent_change() {
         assert!(result.findings.iter().all(|finding| !finding.fails), "seed {seed}");
     }
 }
+
+#[test]
+fn advice_leaves_out_the_settings_that_do_nothing() {
+    let result = scan(&request(&["dev"], 9), &|b| factor(b.has("opt-level=0"), 0.2));
+    assert_eq!(result.advice[0].best.as_ref().unwrap().cell, "release,opt-level=0");
+}
+
+#[test]
+fn a_debug_build_that_takes_no_time_is_an_inversion() {
+    let result = scan(&request(&["dev"], 10), &|b| factor(b.has("opt-level=0"), 0.005));
+    assert_eq!((only(&result).kind, only(&result).fails), (Kind::Inversion, true));
+}

@@ -29,7 +29,9 @@ fn of_kind(c: &Comparison, kind: Check) -> Option<Hint> {
         Check::Overflow => (
             "overflow-checks",
             "overflow checks",
-            "use wrapping_add and its kin where the values cannot overflow, or turn overflow-checks off for this package".into(),
+            "use wrapping_add and its kin where the values cannot overflow, or turn \
+             overflow-checks off for this package"
+                .into(),
         ),
         Check::Bounds => (
             "bounds-checks",

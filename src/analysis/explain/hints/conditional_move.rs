@@ -39,13 +39,15 @@ pub fn find(c: &Comparison) -> Option<Hint> {
     Some(Hint {
         id: "conditional-move".into(),
         text: format!(
-            "in {} a branch became a conditional move, so each pass waits for {waits_for} that a predicted branch runs ahead of",
+            "in {} a branch became a conditional move, so each pass waits for {waits_for} that a \
+             predicted branch runs ahead of",
             c.name
         ),
         evidence,
         remedy: c.advice(
             "keep the branch: call std::hint::cold_path() or a #[cold] function in its rare arm",
-            "keep the branch: mark its rare arm with __builtin_expect, or build with -fno-if-conversion",
+            "keep the branch: mark its rare arm with __builtin_expect, or build with \
+             -fno-if-conversion",
         ),
     })
 }

@@ -30,7 +30,8 @@ fn of_kind(c: &Comparison, op: Op) -> Option<Hint> {
     };
     let remedy = match op {
         Op::Divide => {
-            "let every build know the divisor: make it a constant, mask with `n - 1` if it is a power of two, or assert that in a way that is not compiled out"
+            "let every build know the divisor: make it a constant, mask with `n - 1` if it is a \
+             power of two, or assert that in a way that is not compiled out"
         }
         _ => "work out the reciprocal once, outside the loop, and multiply by it",
     };

@@ -34,11 +34,16 @@ pub fn find(c: &Comparison) -> Option<Hint> {
     evidence.push("fast: the hot code calls none of them".into());
     Some(Hint {
         id: "inlining".into(),
-        text: format!("the slow build makes calls that the fast one has inlined or dropped: {names}"),
+        text: format!(
+            "the slow build makes calls that the fast one has inlined or dropped: \
+         {names}"
+        ),
         evidence,
         remedy: c.advice(
-            "mark your own small hot functions #[inline] (#[inline(always)] when optimising for size), or raise opt-level or turn on LTO for this package",
-            "define the small hot functions `static inline` where their callers see them, or build with -flto or a higher -O",
+            "mark your own small hot functions #[inline] (#[inline(always)] when optimising for \
+             size), or raise opt-level or turn on LTO for this package",
+            "define the small hot functions `static inline` where their callers see them, or \
+             build with -flto or a higher -O",
         ),
     })
 }

@@ -64,8 +64,10 @@ fn remedy(routine: &str) -> &'static str {
     } else if has(&["memset", "bzero"]) {
         "clear less: make the buffer smaller, or keep one and reuse it"
     } else if has(&["memcpy", "memmove", "memcmp", "bcmp"]) {
-        "pass large values by reference, and give short copies a constant length so that they are done in line"
+        "pass large values by reference, and give short copies a constant length so that they \
+         are done in line"
     } else {
-        "call them less often: work out what does not change outside the loop, and keep rare calls in a function of their own"
+        "call them less often: work out what does not change outside the loop, and keep rare \
+         calls in a function of their own"
     }
 }

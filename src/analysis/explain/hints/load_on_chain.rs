@@ -21,7 +21,8 @@ pub fn find(c: &Comparison) -> Option<Hint> {
     Some(Hint {
         id: "load-on-chain".into(),
         text: format!(
-            "in {} a loaded value feeds the next pass's address, so each pass waits for the load; in the fast build the passes overlap",
+            "in {} a loaded value feeds the next pass's address, so each pass waits for the \
+             load; in the fast build the passes overlap",
             c.name
         ),
         evidence: vec![
@@ -29,7 +30,8 @@ pub fn find(c: &Comparison) -> Option<Hint> {
             format!("fast: {} is off the chain {}", quote(same_load), fast_chain.outline()),
         ],
         remedy: c.advice(
-            "keep the test a plain branch: call std::hint::cold_path() or a #[cold] function in its rare arm",
+            "keep the test a plain branch: call std::hint::cold_path() or a #[cold] function in \
+             its rare arm",
             "keep the test a plain branch: mark its rare arm with __builtin_expect",
         ),
     })

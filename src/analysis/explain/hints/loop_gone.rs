@@ -29,7 +29,8 @@ pub fn find(c: &Comparison) -> Option<Hint> {
     Some(Hint {
         id: "loop-gone".into(),
         text: format!(
-            "the loop of {} is not in the fast build: it was worked out at compile time, dropped as unused, or compiled out",
+            "the loop of {} is not in the fast build: it was worked out at compile time, dropped \
+             as unused, or compiled out",
             c.name
         ),
         evidence: vec![
@@ -37,7 +38,8 @@ pub fn find(c: &Comparison) -> Option<Hint> {
             format!("fast: {} has {what_is_left} from those lines", host.function.name),
         ],
         remedy: c.advice(
-            "if the loop is what you mean to time, pass its input and its result through std::hint::black_box",
+            "if the loop is what you mean to time, pass its input and its result through \
+             std::hint::black_box",
             "if the loop is what you mean to time, read its input at run time and use its result",
         ),
     })

@@ -14,7 +14,8 @@ pub fn find(c: &Comparison) -> Option<Hint> {
         return None;
     }
     let mut text = format!(
-        "in {} a conditional store became a masked vector store, which runs even when no element changes",
+        "in {} a conditional store became a masked vector store, which runs even when no element \
+         changes",
         c.name
     );
     let mut evidence =
@@ -34,8 +35,10 @@ pub fn find(c: &Comparison) -> Option<Hint> {
         text,
         evidence,
         remedy: c.advice(
-            "store unconditionally (as in `*a = max(*a, b)`), or move the rare store into a #[cold] #[inline(never)] function",
-            "store unconditionally (as in `a = max(a, b)`), or move the rare store into a cold, noinline function",
+            "store unconditionally (as in `*a = max(*a, b)`), or move the rare store into a \
+             #[cold] #[inline(never)] function",
+            "store unconditionally (as in `a = max(a, b)`), or move the rare store into a cold, \
+             noinline function",
         ),
     })
 }

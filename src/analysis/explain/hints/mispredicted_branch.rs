@@ -35,7 +35,8 @@ pub fn find(c: &Comparison) -> Option<Hint> {
     c.matters(time).then(|| Hint {
         id: "mispredicted-branch".into(),
         text: format!(
-            "{} branches where the fast build uses a conditional move; the branch goes both ways, so it is probably mispredicted",
+            "{} branches where the fast build uses a conditional move; the branch goes both \
+             ways, so it is probably mispredicted",
             c.name
         ),
         evidence: vec![
@@ -43,7 +44,8 @@ pub fn find(c: &Comparison) -> Option<Hint> {
             format!("fast: {}", quote(select)),
         ],
         remedy: c.advice(
-            "choose without a branch: std::hint::select_unpredictable, min and max, or arithmetic on the condition",
+            "choose without a branch: std::hint::select_unpredictable, min and max, or \
+             arithmetic on the condition",
             "choose without a branch: min and max, a mask, or arithmetic on the condition",
         ),
     })

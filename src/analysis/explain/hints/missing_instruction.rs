@@ -35,8 +35,10 @@ pub fn find(c: &Comparison) -> Option<Hint> {
             format!("slow: {instead}; those lines take {}", part_of(&c.slow, time)),
         ],
         remedy: c.advice(
-            "build for a CPU that has it, or give this function a #[target_feature] version chosen at run time",
-            "build for a CPU that has it, or give this function __attribute__((target_clones(...)))",
+            "build for a CPU that has it, or give this function a #[target_feature] version \
+             chosen at run time",
+            "build for a CPU that has it, or give this function \
+             __attribute__((target_clones(...)))",
         ),
     })
 }

@@ -25,7 +25,8 @@ pub fn find(c: &Comparison) -> Option<Hint> {
         text: format!("{} touches fresh memory that the fast build leaves alone", c.name),
         evidence,
         remedy: c.advice(
-            "reuse the buffer, or get it zeroed from the allocator with vec![0; n] in place of filling it",
+            "reuse the buffer, or get it zeroed from the allocator with vec![0; n] in place of \
+             filling it",
             "reuse the buffer, or get it zeroed from calloc in place of filling it",
         ),
     })

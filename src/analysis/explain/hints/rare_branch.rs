@@ -67,13 +67,16 @@ pub fn find(c: &Comparison) -> Option<Hint> {
     (in_fast < 0.01 * c.fast.time && c.slow.hot().any(|step| rare.is_guard(step))).then_some(Hint {
         id: "different-path".into(),
         text: format!(
-            "the builds take different paths through {}: the slow one runs code that the fast one has but skips, so their data differs",
+            "the builds take different paths through {}: the slow one runs code that the fast \
+             one has but skips, so their data differs",
             c.name
         ),
         evidence: vec![cost(&work)?, skipped],
         remedy: c.advice(
-            "look for state that only one build sets up, such as a side effect inside debug_assert! or cfg(debug_assertions)",
-            "look for state that only one build sets up, such as a side effect inside assert() or #ifndef NDEBUG",
+            "look for state that only one build sets up, such as a side effect inside \
+             debug_assert! or cfg(debug_assertions)",
+            "look for state that only one build sets up, such as a side effect inside assert() \
+             or #ifndef NDEBUG",
         ),
     })
 }

@@ -35,7 +35,8 @@ pub fn find(c: &Comparison) -> Option<Hint> {
     c.matters(slow.time() - fast.time()).then(|| Hint {
         id: "same-code".into(),
         text: format!(
-            "{} runs the same instructions in both builds, so what differs is where they are placed, their data, or how often they run",
+            "{} runs the same instructions in both builds, so what differs is where they are \
+             placed, their data, or how often they run",
             c.name
         ),
         evidence: vec![
@@ -47,7 +48,8 @@ pub fn find(c: &Comparison) -> Option<Hint> {
             ),
         ],
         remedy: c.advice(
-            "align the code (-Cllvm-args=-align-all-functions=6) to rule out placement; then look at the callers",
+            "align the code (-Cllvm-args=-align-all-functions=6) to rule out placement; then \
+             look at the callers",
             "align the code (-falign-functions=64) to rule out placement; then look at the callers",
         ),
     })

@@ -42,8 +42,10 @@ pub fn find(c: &Comparison) -> Option<Hint> {
         text: format!("{} keeps values in memory that the fast build keeps in registers", c.name),
         evidence,
         remedy: c.advice(
-            "optimise this package; if it is optimised, work on local copies, and move the loop into a small #[inline(never)] function with no calls in it",
-            "optimise this file, without -ffloat-store or `volatile`; work on local copies of what pointers may alias, and keep calls out of the loop",
+            "optimise this package; if it is optimised, work on local copies, and move the loop \
+             into a small #[inline(never)] function with no calls in it",
+            "optimise this file, without -ffloat-store or `volatile`; work on local copies of \
+             what pointers may alias, and keep calls out of the loop",
         ),
     })
 }

@@ -43,8 +43,10 @@ pub fn find(c: &Comparison) -> Option<Hint> {
         ),
         evidence,
         remedy: c.advice(
-            "mark the function with the large local #[inline(never)], or move that local to the heap",
-            "mark the function with the large local __attribute__((noinline)), or move that local to the heap",
+            "mark the function with the large local #[inline(never)], or move that local to the \
+             heap",
+            "mark the function with the large local __attribute__((noinline)), or move that \
+             local to the heap",
         ),
     })
 }

@@ -25,7 +25,8 @@ pub fn find(c: &Comparison) -> Option<Hint> {
     Some(Hint {
         id: "store-forwarding".into(),
         text: format!(
-            "in {} a {read}-byte load {relation} a {written}-byte store made just before, so store forwarding fails and the load waits",
+            "in {} a {read}-byte load {relation} a {written}-byte store made just before, so \
+             store forwarding fails and the load waits",
             c.name
         ),
         evidence: vec![
@@ -35,7 +36,8 @@ pub fn find(c: &Comparison) -> Option<Hint> {
         ],
         remedy: c.advice(
             "keep the value just written in a variable (a running total, say) or read before writing; or lower opt-level for this package so that the loads stay scalar",
-            "keep the value just written in a variable or read before writing; or build this file with -fno-tree-vectorize",
+            "keep the value just written in a variable or read before writing; or build this \
+             file with -fno-tree-vectorize",
         ),
     })
 }

@@ -34,7 +34,8 @@ pub fn find(c: &Comparison) -> Option<Hint> {
     (factor >= 2).then(|| Hint {
         id: "not-unrolled".into(),
         text: format!(
-            "the fast build unrolls the short loop of {}; the slow one counts and branches for every element",
+            "the fast build unrolls the short loop of {}; the slow one counts and branches for \
+             every element",
             c.name
         ),
         evidence: vec![
@@ -42,7 +43,8 @@ pub fn find(c: &Comparison) -> Option<Hint> {
             format!("fast: {factor} copies of that work in a row"),
         ],
         remedy: c.advice(
-            "build this package with opt-level=3, or take several elements a pass with chunks_exact",
+            "build this package with opt-level=3, or take several elements a pass with \
+             chunks_exact",
             "put `#pragma GCC unroll` on the loop, or build this file with -funroll-loops",
         ),
     })

@@ -26,20 +26,32 @@ pub fn find(c: &Comparison) -> Option<Hint> {
             ),
             evidence: vec![example, format!("slow: {}", quote(narrow))],
             remedy: c.advice(
-                "build for a CPU with the wider vectors, or give this function a #[target_feature] version chosen at run time",
-                "build for a CPU with the wider vectors, or give this function __attribute__((target_clones(...)))",
+                "build for a CPU with the wider vectors, or give this function a \
+                 #[target_feature] version chosen at run time",
+                "build for a CPU with the wider vectors, or give this function \
+                 __attribute__((target_clones(...)))",
             ),
         },
         None => Hint {
             id: "vectorisation-lost".into(),
-            text: format!("the fast build vectorises {}; the slow one takes one value at a time", c.name),
+            text: format!(
+                "the fast build vectorises {}; the slow one takes one value at a \
+             time",
+                c.name
+            ),
             evidence: vec![
                 example,
-                format!("vector arithmetic: {} of the hot instructions against {}", percent(slow), percent(fast)),
+                format!(
+                    "vector arithmetic: {} of the hot instructions against {}",
+                    percent(slow),
+                    percent(fast)
+                ),
             ],
             remedy: c.advice(
-                "give this package the fast cell's settings, and keep checks, calls and early exits out of the loop",
-                "give this file the fast cell's flags, and keep calls, early exits and aliasing pointers out of the loop",
+                "give this package the fast cell's settings, and keep checks, calls and early \
+                 exits out of the loop",
+                "give this file the fast cell's flags, and keep calls, early exits and aliasing \
+                 pointers out of the loop",
             ),
         },
     })

@@ -45,7 +45,8 @@ pub fn find(c: &Comparison) -> Option<Hint> {
         text: format!("the slow build vectorises {}, and the scalar code is faster{why}", c.name),
         evidence,
         remedy: c.advice(
-            "build this package with the fast cell's settings, or with -Cno-vectorize-loops -Cno-vectorize-slp",
+            "build this package with the fast cell's settings, or with -Cno-vectorize-loops \
+             -Cno-vectorize-slp",
             "build this file with -fno-tree-vectorize (and -fno-slp-vectorize for clang)",
         ),
     })
