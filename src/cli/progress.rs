@@ -19,6 +19,7 @@ impl Progress {
     /// The bar is drawn only on events, so that nothing wakes up during a timed run.
     pub fn show(&self, event: Event) {
         match event {
+            _ if crate::sys::process::interrupted() => {}
             Event::Began { step, .. } if self.bar.is_hidden() => say(&step),
             Event::PartDone(cell) if self.bar.is_hidden() => say(&format!("  finished {cell}")),
             Event::Began { step, parts } => {

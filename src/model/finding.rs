@@ -129,6 +129,9 @@ pub struct PairSamples {
 pub enum Placement {
     Checked {
         layouts: usize,
+        /// The ratio is between each side's fastest layout, and not the median over all.
+        #[serde(default)]
+        at_best: bool,
         #[serde(flatten)]
         estimate: Estimate,
     },

@@ -1,5 +1,6 @@
 //! Tests a suspect on the exact builds and fresh samples, and then across code layouts.
 
+use super::placement::BEYOND_PLACEMENT;
 use super::race::{Answer, Layouts, Question, Race};
 use super::study::Study;
 use crate::model::*;
@@ -8,10 +9,6 @@ use anyhow::Result;
 use std::sync::Arc;
 
 pub const PATIENCE: Seconds = Seconds(40.0);
-/// Placement alone has been seen to make 1.7x, and never this much.
-pub const BEYOND_PLACEMENT: f64 = 2.0;
-/// The chance of blaming a flag for placement, at worst.
-const PLACEMENT_ALPHA: f64 = 0.005;
 
 pub struct Confirmed {
     /// Slow, then fast.
@@ -124,39 +121,6 @@ impl Study<'_, '_> {
         if self.counterpart(slow) == Some(fast) && is_refuted {
             self.set_change(slow, &answer);
         }
-    }
-
-    /// Whether it could be told if code or placement makes the difference.
-    fn check_placement(&mut self, confirmed: &mut Confirmed, pair: &str) -> bool {
-        let threshold = self.threshold();
-        let question = Question::new(0, 1, Band::bar(threshold), PATIENCE);
-        let question = Question { alpha: Some(PLACEMENT_ALPHA), ..question };
-        let race = self.race(
-            format!("relinking {pair}"),
-            &confirmed.artifacts,
-            &[question],
-            Layouts::Shuffled,
-        );
-        let failure = race
-            .failure(0)
-            .or(race.failure(1))
-            .map(|f| format!("a relinked build failed: {}", f.detail));
-        if let Some(reason) = race.unplaceable.clone().or(failure) {
-            confirmed.placement = Some(Placement::NotChecked { reason });
-            return !self.is_out_of_time();
-        }
-        let Answer { interval: Some(across), standing, rounds: layouts @ 7.., .. } =
-            race.answers[0]
-        else {
-            return false;
-        };
-        confirmed.placement = Some(Placement::Checked { layouts, estimate: across.estimate() });
-        // As built it is beyond the threshold. So it stands if most of it is plainly in the code.
-        let is_mostly_code = across.middle > threshold && across.low > threshold * 0.7;
-        confirmed.of_code = (standing == Standing::Above || is_mostly_code).then_some(across);
-        confirmed.of_code.is_some()
-            || standing == Standing::Below
-            || across.high < confirmed.as_built.low
     }
 
     /// The build that the user would get, once it is known to behave.

@@ -10,6 +10,7 @@ mod engine;
 mod findings;
 mod host;
 mod lab;
+mod placement;
 mod race;
 mod request;
 mod revisions;

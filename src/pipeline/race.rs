@@ -26,6 +26,8 @@ pub struct Question {
     pub expected_slower: Option<f64>,
     /// How long its entrants may run before the answer is left open.
     pub patience: Seconds,
+    /// Takes exactly this many rounds, whatever they show.
+    pub fixed_rounds: Option<usize>,
 }
 
 impl Question {
@@ -36,6 +38,7 @@ impl Question {
             band,
             alpha: None,
             expected_slower: None,
+            fixed_rounds: None,
             patience,
         }
     }
@@ -64,6 +67,8 @@ pub struct Race {
     samples: Vec<Vec<Option<Sample>>>,
     failures: Vec<Option<Failure>>,
     clock: Clock,
+    /// By entrant: the seed of the layout of each of its samples.
+    pub seeds: Vec<Vec<u32>>,
     pub answers: Vec<Answer>,
     /// Why the entrants could not be linked again.
     pub unplaceable: Option<String>,
@@ -161,7 +166,9 @@ impl Race {
     fn is_open(&self, question: &Question, answer: &Answer) -> bool {
         let is_spent = answer.rounds >= ROUNDS_BEFORE_GIVING_UP && answer.cost > question.patience;
         let can_run = self.terms(question).iter().all(|(at, _)| self.failures[*at].is_none());
-        answer.standing == Standing::Open && can_run && !is_spent && answer.rounds < MAX_ROUNDS
+        let wants_more =
+            answer.standing == Standing::Open && !is_spent && answer.rounds < MAX_ROUNDS;
+        can_run && question.fixed_rounds.map_or(wants_more, |rounds| answer.rounds < rounds)
     }
 }
 
@@ -180,6 +187,7 @@ impl Study<'_, '_> {
             samples: vec![Vec::new(); entrants.len()],
             failures: vec![None; entrants.len()],
             clock: self.clock.clone(),
+            seeds: vec![Vec::new(); entrants.len()],
             answers: Vec::new(),
             unplaceable: None,
         };
@@ -219,13 +227,13 @@ impl Study<'_, '_> {
         let mut order: Vec<_> = active.into_iter().map(|at| (at, entrants[at].clone())).collect();
         self.engine.random.shuffle(&mut order);
         // All links come before any run, so that nothing else is busy during a run.
-        for (_, artifact) in order.iter_mut().filter(|_| layouts == Layouts::Shuffled) {
-            let began = self.engine.lab.elapsed();
-            match self.engine.lab.relink(artifact, self.engine.random.u32(..)) {
-                Ok(moved) => *artifact = Arc::new(moved),
-                Err(error) => return race.unplaceable = Some(format!("{error:#}")),
+        for (at, artifact) in order.iter_mut().filter(|_| layouts == Layouts::Shuffled) {
+            let seed = self.engine.random.u32(..);
+            match self.relink(artifact, seed) {
+                Ok(moved) => *artifact = moved,
+                Err(reason) => return race.unplaceable = Some(reason),
             }
-            self.engine.out.result.spent.building.0 += self.engine.lab.elapsed().0 - began.0;
+            race.seeds[*at].push(seed);
         }
         let mut round = vec![None; entrants.len()];
         for (at, artifact) in order {
@@ -248,12 +256,7 @@ impl Study<'_, '_> {
         match (figure, &self.workload.clock) {
             (Some((_, clock)), _) | (None, Some(clock)) => clock.clone(),
             _ if is_settled_on_wall || !PRECISE_CPU_TIME => Clock::Wall,
-            _ => {
-                // A build that is many times slower is so on either clock.
-                let close = (0..entrants.len())
-                    .filter(|at| race.samples(*at).count() > 3 || race.samples[*at].len() <= 3);
-                clock::choose(close.filter_map(|at| self.evidence.get(&entrants[at].digest)))
-            }
+            _ => clock::choose(entrants.iter().filter_map(|own| self.evidence.get(&own.digest))),
         }
     }
 

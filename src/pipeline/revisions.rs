@@ -1,6 +1,7 @@
 //! What `compare` adds: regressions, and whether a finding came or went with the change.
 
-use super::confirm::{BEYOND_PLACEMENT, PATIENCE};
+use super::confirm::PATIENCE;
+use super::placement::BEYOND_PLACEMENT;
 use super::race::{Layouts, Question};
 use super::study::Study;
 use crate::analysis::suspects::{self, Suspect};

@@ -173,7 +173,7 @@ pub fn inversion(workload: &str) -> Finding {
     );
     Finding {
         fails: true,
-        placement: Some(Placement::Checked { layouts: 6, estimate: estimate(3.8) }),
+        placement: Some(Placement::Checked { layouts: 6, at_best: false, estimate: estimate(3.8) }),
         cause: Cause {
             settings: strings(&["opt-level"]),
             differing: vec![

@@ -111,3 +111,27 @@ fn placement_is_never_blamed_on_a_flag() {
     }
     assert!(layouts > SCANS as usize / 3, "{layouts}");
 }
+
+#[test]
+fn a_flag_that_only_improves_the_odds_of_a_good_placement_is_not_blamed() {
+    let is_blamed = |seed: &u64| {
+        let request = request(&["opt-level=2"], *seed);
+        let mut lab = Simulated::new(&request, Noise::Quiet, &|_| 1.0);
+        (lab.placement, lab.odds) =
+            (1.5, &|build: &Build| if build.has("opt-level=2") { 0.0 } else { 0.75 });
+        lab.scan(&request).findings.iter().any(|finding| finding.kind != Kind::Layout)
+    };
+    assert!((0..SCANS).filter(is_blamed).count() <= 2);
+}
+
+#[test]
+fn slower_code_is_found_where_placement_matters_too() {
+    let is_found = |seed: &u64| {
+        let request = request(&["lto=fat"], *seed);
+        let program = |build: &Build| if build.has("lto=fat") { 1.5 } else { 1.0 };
+        let mut lab = Simulated::new(&request, Noise::Quiet, &program);
+        lab.placement = 1.25;
+        lab.scan(&request).findings.iter().any(|finding| finding.kind == Kind::Inversion)
+    };
+    assert!((0..100).filter(is_found).count() >= 95);
+}

@@ -30,14 +30,15 @@ pub struct Simulated<'a> {
     space: Space,
     /// The time of a build, relative to `BASE_TIME`.
     program: &'a dyn Fn(&Build) -> f64,
-    /// Each link is slower by this factor, with even odds.
+    /// An unlucky link is slower by this factor.
     pub placement: f64,
+    /// The chance that a link of a build is unlucky.
+    pub odds: &'a dyn Fn(&Build) -> f64,
     noise: Noise,
     random: fastrand::Rng,
-    /// The code's time and the placement's factor, by binary.
-    binaries: HashMap<PathBuf, (f64, f64)>,
+    /// The code's time, its odds, and this link's factor, by binary.
+    binaries: HashMap<PathBuf, (f64, f64, f64)>,
     now: f64,
-    pub runs: usize,
 }
 
 pub fn request(cells: &[&str], seed: u64) -> Request {
@@ -68,10 +69,11 @@ impl<'a> Simulated<'a> {
         Simulated {
             space: request.space.clone(),
             placement: 1.0,
+            odds: &|_| 0.5,
             random: fastrand::Rng::with_seed(!request.seed),
             binaries: HashMap::new(),
             now: 0.0,
-            runs: 0,
+
             program,
             noise,
         }
@@ -81,19 +83,20 @@ impl<'a> Simulated<'a> {
         pipeline::run(request, self).result
     }
 
-    fn link(&mut self, time: f64, fidelity: Fidelity) -> Artifact {
+    fn link(&mut self, (time, odds): (f64, f64), seed: u32, fidelity: Fidelity) -> Artifact {
         let digest = self.binaries.len() as u64;
         let binary = PathBuf::from(digest.to_string());
-        let placement = if self.random.bool() { self.placement } else { 1.0 };
-        self.binaries.insert(binary.clone(), (time, placement));
+        let placement =
+            if f64::from(seed) < odds * f64::from(u32::MAX) { self.placement } else { 1.0 };
+        self.binaries.insert(binary.clone(), (time, odds, placement));
         Artifact { binary, digest, fidelity, ..Artifact::default() }
     }
 
     fn run(&mut self, artifact: &Artifact, factor: f64) -> Sample {
-        let (time, placement) = self.binaries[&artifact.binary];
+        let (time, _, placement) = self.binaries[&artifact.binary];
         let wall = Seconds(time * placement * factor * self.noise.next(&mut self.random));
         self.now += wall.0;
-        self.runs += 1;
+
         Sample { wall, cpu: wall, runnable: Some(wall), figure: None }
     }
 }
@@ -123,14 +126,17 @@ impl Lab for Simulated<'_> {
                 return Err(Failure::out_of_time());
             }
             let settings = &self.space.profiles.effective(cell);
-            let time = BASE_TIME * (self.program)(&Build { settings, revision, fidelity });
-            Ok(Arc::new(self.link(time, fidelity)))
+            let build = Build { settings, revision, fidelity };
+            let (code, seed) =
+                ((BASE_TIME * (self.program)(&build), (self.odds)(&build)), self.random.u32(..));
+            Ok(Arc::new(self.link(code, seed, fidelity)))
         };
         Ok(recipes.iter().map(build).collect())
     }
 
-    fn relink(&mut self, artifact: &Artifact, _: u32) -> anyhow::Result<Artifact> {
-        Ok(self.link(self.binaries[&artifact.binary].0, artifact.fidelity))
+    fn relink(&mut self, artifact: &Artifact, seed: u32) -> anyhow::Result<Artifact> {
+        let (time, odds, _) = self.binaries[&artifact.binary];
+        Ok(self.link((time, odds), seed, artifact.fidelity))
     }
 
     fn cases(&mut self, workload: &Workload, _: &Artifact) -> anyhow::Result<Vec<Workload>> {

@@ -83,3 +83,16 @@ fn a_test_runs_as_cargo_would_run_it() {
     crate::support::Run::from(run.unwrap()).exits(0);
     assert_eq!(row(&project.result(), "release")["workload"], "slow");
 }
+
+#[test]
+fn a_package_may_depend_on_another_version_of_itself() {
+    let project = Project::with_main("work(20);");
+    project.write("old/Cargo.toml", "[package]\nname = \"app\"\nversion = \"0.0.1\"\n");
+    project.write("old/src/lib.rs", "");
+    project.write(
+        "Cargo.toml",
+        "workspace.exclude = [\"old\"]\n[package]\nname = \"app\"\nversion = \"0.1.0\"\n\
+         [dependencies]\nold = { package = \"app\", path = \"old\" }\n",
+    );
+    project.run("scan --cell release").exits(0);
+}

@@ -39,12 +39,14 @@ impl Invocation<'_> {
             }
         };
         // With `--target`, no flag of a cell reaches proc macros and build scripts.
-        build = (build.manifest_path(self.tree.root.join("Cargo.toml")).package(&target.package))
-            .target(&project.triple)
-            .profile(&self.cell.profile)
-            .target_dir(target_directory)
-            .env("CARGO_BUILD_BUILD_DIR", target_directory)
-            .arg("--color=never");
+        build = (build
+            .manifest_path(self.tree.root.join("Cargo.toml"))
+            .package(member_pattern(&target.package)))
+        .target(&project.triple)
+        .profile(&self.cell.profile)
+        .target_dir(target_directory)
+        .env("CARGO_BUILD_BUILD_DIR", target_directory)
+        .arg("--color=never");
         for feature in options.features.iter().chain(&target.required_features) {
             build = build.features(feature);
         }
@@ -123,6 +125,12 @@ impl Invocation<'_> {
         }
         Ok(())
     }
+}
+
+/// A plain name is ambiguous where a dependency has it too, but a pattern matches only members.
+fn member_pattern(package: &str) -> String {
+    let (first, rest) = package.split_at(package.chars().next().map_or(0, char::len_utf8));
+    format!("[{first}]{rest}")
 }
 
 /// Refuses a cell with a setting that no crate was compiled with.

@@ -128,12 +128,13 @@ fn mechanism(finding: &Finding) -> Vec<Fact> {
 
 fn placement(finding: &Finding) -> Option<String> {
     Some(match finding.placement.as_ref()? {
-        Placement::Checked { layouts, estimate } => {
+        Placement::Checked { layouts, at_best, estimate } => {
             let lead = match finding.kind {
                 Kind::Layout => "the ratio is",
                 _ => "not code placement: still",
             };
-            format!("{lead} {estimate} over {}", counted(*layouts, "random layout"))
+            let scope = if *at_best { "at each side's best of" } else { "over" };
+            format!("{lead} {estimate} {scope} {}", counted(*layouts, "random layout"))
         }
         Placement::NotChecked { reason } => format!("code placement is not ruled out: {reason}"),
     })
