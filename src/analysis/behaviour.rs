@@ -19,9 +19,10 @@ static INCIDENTAL: LazyLock<Regex> = LazyLock::new(|| {
     let units =
         r"[nuµμm]?s|[nmu]?secs?|(?:nano|micro|milli)?seconds?|nanos|micros|millis|ticks|cycles";
     let words = "elapsed|took|time|duration|latency|throughput|speed|_ms|_us|_ns|secs|seconds";
+    let unit = format!(r" ?(?:{units}|[a-z]* ?(?:/|per )(?:s|sec|second))(?-u:\b)");
     let patterns = [
-        format!(r" *{number} ?(?:{units}|[a-z]* ?(?:/|per )(?:s|sec|second))(?-u:\b)"),
-        format!(r"(?:{words})(?-u:\b)[^\d\n]{{0,16}}{number}(?::{number})*"),
+        format!(" *{number}{unit}"),
+        format!(r"(?:{words})(?-u:\b)[^\d\n]{{0,16}}{number}(?::{number})*(?:{unit})?"),
         r"\d\d:\d\d:\d\d(?:\.\d+)?".into(),
         r"flagmatrix[/\\](?:run|cells|mirror|base)[/\\]\S*".into(),
     ];
@@ -248,6 +249,9 @@ mod tests {
         for (near, far) in [
             ("done in 3ms", "done in 1.2s"),
             ("elapsed: 12", "elapsed: 140"),
+            ("took 120ms", "took 1.4s"),
+            ("time:   9.5µs", "time: 811.0ms"),
+            ("speed: 812 MB/s", "speed: 1.2 GB/s"),
             ("812 MB/s", "9 MB/s"),
             ("a\nb", "b\na"),
             ("/t/flagmatrix/run/0000001/x", "/t/flagmatrix/run/0000002/x"),

@@ -67,10 +67,19 @@ impl Suspect {
     }
 }
 
+/// A comparison that the budget cut short is still suspect if its few rounds point one way.
+pub fn leaning(interval: Interval, standing: Standing, threshold: f64) -> Standing {
+    match standing {
+        Standing::Open if interval.low > threshold => Standing::Above,
+        Standing::Open if interval.high < -threshold => Standing::Below,
+        standing => standing,
+    }
+}
+
 /// `cells` begins with the baseline. Pairs with the baseline come first, the simplest first.
 pub fn find(cells: &[Surveyed], space: &Space, threshold: f64) -> Vec<Suspect> {
     let Some((baseline, others)) = cells.split_first() else { return Vec::new() };
-    let with_baseline = |cell: &Surveyed| match cell.standing {
+    let with_baseline = |cell: &Surveyed| match leaning(cell.interval, cell.standing, threshold) {
         Standing::Above if space.expects(cell.cell, baseline.cell) => {
             Some(Suspect::new(Kind::Inversion, cell, baseline, space))
         }
@@ -88,7 +97,10 @@ pub fn find(cells: &[Surveyed], space: &Space, threshold: f64) -> Vec<Suspect> {
         if slow.interval.low - fast.interval.high <= threshold {
             continue;
         }
-        let shows_it = |known: &&Suspect| known.slow == slow.entry || known.fast == fast.entry;
+        let shows_it = |known: &&Suspect| {
+            (known.slow == slow.entry || known.fast == fast.entry)
+                && (known.may_fail() || !slow.matters)
+        };
         let shown: f64 = suspects.iter().filter(shows_it).map(|known| known.effect).sum();
         let effect = slow.interval.middle - fast.interval.middle;
         if shown < EXPLAINS * effect && space.expects(slow.cell, fast.cell) {
@@ -128,8 +140,9 @@ pub fn group(suspects: Vec<Suspect>) -> Vec<Suspect> {
                 suspect.absorb(groups.remove(at));
             }
             groups.push(suspect);
-        } else if parts.iter().map(|part| part.1).sum::<f64>() >= needed {
-            let largest = parts.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |part| part.0);
+        } else if let Some(&(largest, _)) = parts.iter().max_by(|a, b| a.1.total_cmp(&b.1))
+            && parts.iter().map(|part| part.1).sum::<f64>() >= needed
+        {
             groups[largest].absorb(suspect);
         } else if let Some(at) = same_key {
             if groups[at].effect < needed && suspect.may_stand_for(&groups[at]) {

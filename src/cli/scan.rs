@@ -44,6 +44,7 @@ pub fn run(mut options: Box<Options>, task: Task) -> Result<ExitStatus, Fault> {
     let mut outcome =
         measure(&mut setup, &store, base.as_ref(), began).map_err(could_not_measure)?;
     describe(&mut outcome.result, &setup);
+    shorten_paths(&mut outcome.result, &setup);
     outcome.result.base = base.map(|(revision, _)| revision);
     output::publish(&outcome.result, &outcome.logs, &out, options.format)
         .map_err(could_not_measure)?;
@@ -137,6 +138,27 @@ fn base_project(setup: &mut Setup, directory: Option<&PathBuf>) -> Result<Option
     let targets = setup.request.workloads.iter().map(|workload| workload.target.clone());
     setup.request.absent_on_base = targets.filter(is_absent).collect();
     Ok(project)
+}
+
+/// Reports get pasted into public places, and messages of compilers and programs hold paths.
+fn shorten_paths(result: &mut ScanResult, setup: &Setup) {
+    let root = setup.project.as_ref().map_or(&*setup.directory, Project::root);
+    let places = [(Some(root.to_owned()), "."), (std::env::home_dir(), "~")];
+    let findings = result.findings.iter_mut().chain(&mut result.fixed);
+    let differences = findings.filter_map(|finding| finding.difference.as_mut());
+    let texts = (differences.flat_map(|found| found.values.iter_mut().chain(&mut found.message)))
+        .chain(result.measurements.iter_mut().filter_map(|row| row.detail.as_mut()))
+        .chain(result.errors.iter_mut().chain(&mut result.notes));
+    for text in texts {
+        for (place, short) in &places {
+            if let Some(place) = place.as_ref().filter(|place| place.parent().is_some()) {
+                for end in ['/', ')'] {
+                    *text = text
+                        .replace(&format!("{}{end}", place.display()), &format!("{short}{end}"));
+                }
+            }
+        }
+    }
 }
 
 fn describe(result: &mut ScanResult, setup: &Setup) {

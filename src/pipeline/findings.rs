@@ -37,10 +37,7 @@ impl Study<'_, '_> {
             self.build(&sides.map(|at| self.exact_recipe(at)).collect::<Vec<_>>())?;
             let alpha = self.spend_alpha(groups.len());
             for group in groups {
-                // What it seemed to account for needs an account of its own.
-                if !self.pursue(&group, alpha)? {
-                    pending.extend(group.echoes);
-                }
+                pending.extend(self.pursue(group, alpha)?);
             }
         }
         // An exact build may misbehave where the screened one did not.
@@ -87,6 +84,7 @@ impl Study<'_, '_> {
             _ => None,
         };
         let mut found: Vec<_> = cells.iter().filter_map(vanished).collect();
+        found.retain(|suspect| suspect.effect > self.threshold());
         found.sort_by_key(|suspect| suspect.deltas.len());
         if size(baseline) == Size::Nothing {
             return found;
@@ -108,8 +106,8 @@ impl Study<'_, '_> {
         found
     }
 
-    /// Whether the suspect turned out to be a difference in the code.
-    fn pursue(&mut self, suspect: &Suspect, alpha: f64) -> Result<bool> {
+    /// Gives back the echoes that need an account of their own after all.
+    fn pursue(&mut self, mut suspect: Suspect, alpha: f64) -> Result<Vec<Suspect>> {
         let pair = [suspect.slow, suspect.fast];
         let fidelity = self.surveyed_fidelity(pair);
         let confirmed = self.confirm(pair, alpha, suspect.may_fail())?;
@@ -117,18 +115,32 @@ impl Study<'_, '_> {
             let gain = confirmed.as_ref().and_then(|found| found.of_code.map(|_| found.as_built));
             self.confirmed_gains.insert(suspect.fast, gain);
         }
-        let Some(confirmed) = confirmed else { return Ok(false) };
-        let mut finding = self.timing_finding(suspect, &confirmed, fidelity)?;
+        let Some(confirmed) = confirmed else { return Ok(suspect.echoes) };
+        let mut finding = self.timing_finding(&suspect, &confirmed, fidelity)?;
         if self.engine.request.mode == Mode::Compare {
             let is_new = match finding.kind {
                 Kind::Regression => true,
                 Kind::Layout => false,
                 _ => self.came_with_revision(pair, alpha)?,
             };
+            if !is_new && finding.kind != Kind::Layout && self.is_out_of_time() {
+                self.leave_open(suspect.slow, suspect.fast, suspect.may_fail());
+            }
             finding.new = Some(is_new);
         }
+        self.engine.request.policy.judge(&mut finding, suspect.slow_matters);
+        // That one cell's finding is accepted, or old, says nothing about another cell that matters.
+        let is_excused = finding.accepted.is_some() || finding.new == Some(false);
+        let slow = suspect.slow;
+        suspect.echoes.retain(|echo| {
+            confirmed.of_code.is_none() || (is_excused && echo.may_fail() && echo.slow != slow)
+        });
+        let is_reopened = |seen: &Sighting| {
+            suspect.echoes.iter().any(|echo| self.entries[echo.slow].row.cell == seen.cells[0])
+        };
+        finding.also.retain(|seen| !is_reopened(seen));
         let is_code = confirmed.of_code.is_some();
-        let Some(at) = self.file(finding, suspect.slow_matters) else { return Ok(is_code) };
+        let Some(at) = self.file(finding, suspect.slow_matters) else { return Ok(suspect.echoes) };
         if is_code && self.engine.request.explain && !self.is_out_of_time() {
             let mut finding = self.engine.out.result.findings[at].clone();
             self.explain(&mut finding, &confirmed);
@@ -138,7 +150,7 @@ impl Study<'_, '_> {
                 self.engine.out.result.findings[at] = finding;
             }
         }
-        Ok(is_code)
+        Ok(suspect.echoes)
     }
 
     fn surveyed_fidelity(&self, pair: [usize; 2]) -> Fidelity {

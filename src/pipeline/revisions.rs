@@ -71,8 +71,9 @@ impl Study<'_, '_> {
 
     pub fn regressions(&self) -> Vec<Suspect> {
         let regression = |(at, entry): (usize, &super::study::Entry)| {
-            let (interval, _) =
-                entry.versus_base.filter(|(_, standing)| *standing == Standing::Above)?;
+            let (interval, _) = entry.versus_base.filter(|&(interval, standing)| {
+                suspects::leaning(interval, standing, self.threshold()) == Standing::Above
+            })?;
             Some(Suspect {
                 kind: Kind::Regression,
                 slow: at,

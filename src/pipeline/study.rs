@@ -99,8 +99,20 @@ impl<'a, 'e> Study<'a, 'e> {
             }
         }
         let outcome = self.investigate();
+        self.object_to_hangs();
         self.record();
         outcome
+    }
+
+    /// A cell that the user ships must not pass for having been too slow to time.
+    fn object_to_hangs(&mut self) {
+        for Entry { row, matters, revision, .. } in &self.entries[1..] {
+            if *matters && *revision == Revision::Head && row.status == Status::TimedOut {
+                let (name, cell) = (&self.workload.name, &row.cell);
+                self.engine
+                    .error(format!("`{name}` timed out in `{cell}`, though not in the baseline."));
+            }
+        }
     }
 
     fn investigate(&mut self) -> Result<()> {

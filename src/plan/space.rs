@@ -91,6 +91,13 @@ impl Space {
         let mut swaps = Vec::new();
         for delta in deltas {
             match delta {
+                // Without an override, a package has the value of the far cell's profile.
+                Delta::Setting { key: key @ Key::Package(_, inner), to: value, .. }
+                    if value == UNSET =>
+                {
+                    let inherited = self.describe(to).remove(&inner.to_string());
+                    settings.push((key.clone(), inherited.unwrap_or(UNSET.into())));
+                }
                 Delta::Setting { key, to, .. } => settings.push((key.clone(), to.clone())),
                 Delta::Flag(swap) => swaps.push(swap),
                 Delta::Command { .. } => return to.clone(),
@@ -134,4 +141,21 @@ impl Space {
 
 fn same_commands(a: &CommandCell, b: &CommandCell) -> bool {
     a.build == b.build && a.run == b.run
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{CargoCell, Settings};
+
+    #[test]
+    fn taking_an_override_away_gives_the_package_the_far_profiles_value() {
+        let mut profiles = Profiles::new("x86-64", Settings::new());
+        profiles.add_file(&"profile.release.package.dep.opt-level = 3".parse().unwrap());
+        let space = Space { profiles, ..Space::default() };
+        let [release, dev] = ["release", "dev"].map(|name| Cell::Cargo(CargoCell::bare(name)));
+        let of_package = space.deltas(&release, &dev).pop().unwrap();
+        let mix = space.apply(&release, &dev, &[&of_package]);
+        assert_eq!(mix.to_string(), "release,package.dep.opt-level=0");
+    }
 }

@@ -2,6 +2,7 @@
 
 use crate::lab::{Build, Simulated, request};
 use crate::noise::Noise;
+use flagmatrix::analysis::policy::{Accepted, ExitStatus, exit_status};
 use flagmatrix::model::*;
 use flagmatrix::pipeline::Request;
 
@@ -116,4 +117,34 @@ fn advice_leaves_out_the_settings_that_do_nothing() {
 fn a_debug_build_that_takes_no_time_is_an_inversion() {
     let result = scan(&request(&["dev"], 10), &|b| factor(b.has("opt-level=0"), 0.005));
     assert_eq!((only(&result).kind, only(&result).fails), (Kind::Inversion, true));
+}
+
+#[test]
+fn an_opportunity_does_not_hide_an_inversion_of_a_cell_that_matters() {
+    let request = request(&["lto=thin", "lto=thin,codegen-units=1"], 11);
+    let result = scan(&request, &|b| factor(b.has("lto=thin") && !b.has("codegen-units=1"), 0.5));
+    assert!(result.findings[0].fails);
+    assert_eq!(result.findings[0].cause.settings, ["codegen-units"]);
+}
+
+#[test]
+fn accepting_one_cell_does_not_accept_another_with_the_same_cause() {
+    let mut request = request(&["lto=thin", "lto=fat"], 12);
+    request.policy.accepted =
+        vec![Accepted { cell: Some("release,lto=thin".into()), ..Accepted::default() }];
+    let result = scan(&request, &|b| factor(!b.has("lto=false"), 3.0));
+    assert_eq!(
+        (result.findings[0].fails, result.findings[0].slow.as_deref()),
+        (true, Some("release,lto=fat"))
+    );
+}
+
+#[test]
+fn no_budget_lets_a_threefold_inversion_pass() {
+    for tenths in 30..150 {
+        let budget = Some(Seconds(f64::from(tenths) / 10.0));
+        let request = Request { budget, ..request(&["opt-level=2"], 13) };
+        let result = scan(&request, &|b| factor(b.has("opt-level=3"), 3.0));
+        assert_ne!(exit_status(&result), ExitStatus::Clean, "{budget:?}");
+    }
 }
