@@ -19,7 +19,8 @@ impl Study<'_, '_> {
         }
         for _ in 0..ATTEMPTS {
             let Some(at) = self.most_promising() else { break };
-            if self.confirmed_gains.contains_key(&at) {
+            let gain = self.entries[at].versus_baseline.map_or(0.0, |(own, _)| -own.middle);
+            if self.confirmed_gains.contains_key(&at) || self.passes_over(gain) {
                 break;
             }
             let alpha = self.spend_alpha(1);

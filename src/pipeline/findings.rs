@@ -108,6 +108,9 @@ impl Study<'_, '_> {
 
     /// Gives back the echoes that need an account of their own after all.
     fn pursue(&mut self, mut suspect: Suspect, alpha: f64) -> Result<Vec<Suspect>> {
+        if !suspect.may_fail() && self.passes_over(suspect.effect) {
+            return Ok(suspect.echoes);
+        }
         let pair = [suspect.slow, suspect.fast];
         let fidelity = self.surveyed_fidelity(pair);
         let confirmed = self.confirm(pair, alpha, suspect.may_fail())?;

@@ -27,11 +27,29 @@ impl Study<'_, '_> {
     pub fn check_placement(&mut self, confirmed: &mut Confirmed, pair: &str) -> bool {
         match self.judge_placement(confirmed, pair) {
             Ok(Judgement::Code(effect)) => confirmed.of_code = Some(effect),
-            Ok(Judgement::Placement) => confirmed.of_code = None,
+            Ok(Judgement::Placement) => {
+                confirmed.of_code = None;
+                self.placement_effect = self.placement_effect.max(confirmed.as_built.middle);
+            }
             Ok(Judgement::Open) => return false,
             Err(reason) => confirmed.placement = Some(Placement::NotChecked { reason }),
         }
         !self.engine.lab.interrupted()
+    }
+
+    /// Where placement matters it moves most cells, and checking each would take many minutes. So a
+    /// difference that can fail nothing is passed over if placement was seen to make about as much.
+    pub fn passes_over(&mut self, effect: f64) -> bool {
+        let is_alike =
+            self.placement_effect > 0.0 && effect <= self.placement_effect + self.threshold();
+        if is_alike {
+            let name = &self.workload.name;
+            self.engine.note(format!(
+                "Placement alone moves `{name}` as much as some other cells differ, so those were \
+                 not examined. None could fail the scan, and `flagmatrix explain` takes any pair."
+            ));
+        }
+        is_alike
     }
 
     fn judge_placement(

@@ -37,6 +37,8 @@ pub(super) struct Study<'a, 'e> {
     pub confirmed_gains: HashMap<usize, Option<Interval>>,
     /// For such a cell, the baseline with only the settings that cause its gain.
     pub essences: HashMap<usize, Cell>,
+    /// The largest log ratio that placement alone was seen to make.
+    pub placement_effect: f64,
 }
 
 /// One cell of one revision.
@@ -73,6 +75,7 @@ impl<'a, 'e> Study<'a, 'e> {
             boundary: Boundary::new(0.025),
             confirmed_gains: HashMap::new(),
             essences: HashMap::new(),
+            placement_effect: 0.0,
             engine,
             workload,
             alpha,
