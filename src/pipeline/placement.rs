@@ -40,8 +40,10 @@ impl Study<'_, '_> {
     /// Where placement matters it moves most cells, and checking each would take many minutes. So a
     /// difference that can fail nothing is passed over if placement was seen to make about as much.
     pub fn passes_over(&mut self, effect: f64) -> bool {
-        let is_alike =
-            self.placement_effect > 0.0 && effect <= self.placement_effect + self.threshold();
+        let has_default_policy = self.engine.request.policy.fail_on.is_none();
+        let is_alike = has_default_policy
+            && self.placement_effect > 0.0
+            && effect <= self.placement_effect + self.threshold();
         if is_alike {
             let name = &self.workload.name;
             self.engine.note(format!(
