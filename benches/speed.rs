@@ -11,6 +11,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+/// Anywhere else in the package, its files would make cargo run a build script again.
+const SCRIPT_BUILDS: &str = "target/script";
+
 struct Subject {
     name: &'static str,
     /// Empty for a fixture.
@@ -144,7 +147,8 @@ fn compare(subject: &Subject, directory: &Path) {
             );
         }
     }
-    let [script, ours] = ["script", "target"].map(|name| disk_use(&directory.join(name)));
+    let [script, ours] =
+        [SCRIPT_BUILDS, "target/flagmatrix"].map(|name| disk_use(&directory.join(name)));
     println!("| {} | disk | {script} | {ours} | | |", subject.name);
 }
 
@@ -156,7 +160,7 @@ fn cargo(subject: &Subject, directory: &Path, cell: &CargoCell, runs_bench: bool
             cargo.args(["bench", "--bench", bench]).args((!runs_bench).then_some("--no-run"))
         }
     };
-    cargo.args(["--profile", &cell.profile]).env("CARGO_TARGET_DIR", directory.join("script"));
+    cargo.args(["--profile", &cell.profile]).env("CARGO_TARGET_DIR", directory.join(SCRIPT_BUILDS));
     for (key, value) in &cell.settings {
         match key {
             Key::TargetCpu => cargo.env("RUSTFLAGS", format!("-Ctarget-cpu={value}")),
@@ -173,7 +177,7 @@ fn time_by_script(subject: &Subject, directory: &Path, cell: &CargoCell) -> (f64
         }
         Work::Binary { arguments, .. } => {
             let binary = format!(
-                "script/{}/{}",
+                "{SCRIPT_BUILDS}/{}/{}",
                 if cell.profile == "dev" { "debug" } else { "release" },
                 subject.name
             );
@@ -185,7 +189,9 @@ fn time_by_script(subject: &Subject, directory: &Path, cell: &CargoCell) -> (f64
 
 /// Criterion's own estimate from the run that just ended.
 fn nanoseconds_per_iteration(directory: &Path, output: &str) -> Option<f64> {
-    let mut files = walkdir::WalkDir::new(directory.join("script/criterion")).into_iter().flatten();
+    let mut files = walkdir::WalkDir::new(directory.join(SCRIPT_BUILDS).join("criterion"))
+        .into_iter()
+        .flatten();
     let file = files
         .find(|entry| output.contains("time:") && entry.path().ends_with("new/estimates.json"))?;
     serde_json::from_slice::<serde_json::Value>(&fs::read(file.path()).ok()?).ok()?["median"]["point_estimate"].as_f64()
