@@ -148,3 +148,21 @@ fn no_budget_lets_a_threefold_inversion_pass() {
         assert_ne!(exit_status(&result), ExitStatus::Clean, "{budget:?}");
     }
 }
+
+#[test]
+fn after_one_layout_finding_only_differences_that_may_fail_are_examined() {
+    let cells = ["lto=fat", "codegen-units=1", "panic=abort"];
+    let odds = |build: &Build| if cells.iter().any(|cell| build.has(cell)) { 0.7 } else { 0.3 };
+    let passes_over = |matters: bool, seed: u64| {
+        let mut request = request(&cells, seed);
+        request.cells[1..].iter_mut().for_each(|planned| planned.matters = matters);
+        let mut lab = Simulated::new(&request, Noise::Quiet, &|_| 1.0);
+        (lab.placement, lab.odds) = (1.5, &odds);
+        let result = lab.scan(&request);
+        let has_slower_cell =
+            result.measurements.iter().any(|row| row.verdict == Some(Verdict::Slower));
+        has_slower_cell && result.notes.iter().any(|note| note.contains("not examined"))
+    };
+    assert!((0..20).any(|seed| passes_over(false, seed)));
+    assert!(!(0..20).any(|seed| passes_over(true, seed)));
+}
