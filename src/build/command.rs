@@ -67,7 +67,7 @@ impl<'a> CommandBuilder<'a> {
                     fs::copy(&library, slot.join(library.file_name().unwrap_or_default()))?;
                 }
             }
-            build_time = Some(Seconds(finished.usage.user.0 + finished.usage.system.0));
+            build_time = Some(finished.usage.cpu());
         }
 
         let launch = match &cell.run {

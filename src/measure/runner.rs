@@ -82,7 +82,7 @@ impl Runner {
             (None, None) => Ok(None),
         };
         let figure = figure.map_err(|detail| Failure::new(Status::RunFailed, detail))?;
-        let cpu = Seconds(usage.user.0 + usage.system.0);
+        let cpu = usage.cpu();
         let sample = Sample { wall, cpu, runnable: usage.runnable, figure };
         let peak_memory = usage.peak_memory;
         Ok((Observation { exit, accepted, stdout, stderr, sample, peak_memory }, usage))
@@ -227,6 +227,6 @@ pub fn is_start_up_probe() -> bool {
 pub fn start_up_time() -> io::Result<Sample> {
     let mut command = Command::new(std::env::current_exe()?);
     let Finished { wall, usage, .. } = process::run(command.env(START_UP_PROBE, "1"), None)?;
-    let cpu = Seconds(usage.user.0 + usage.system.0);
+    let cpu = usage.cpu();
     Ok(Sample { wall, cpu, runnable: usage.runnable, figure: None })
 }

@@ -50,6 +50,13 @@ pub struct PackageSource {
     pub directory: PathBuf,
 }
 
+impl PackageSource {
+    /// The name without the version that tells it from a namesake.
+    pub fn unversioned_name(&self) -> &str {
+        self.name.split('@').next().unwrap_or_default()
+    }
+}
+
 pub type Built = Result<Arc<Artifact>, Failure>;
 
 /// Why a cell has no time. This is data: the scan goes on.

@@ -225,11 +225,7 @@ fn likely_packages(finding: &Finding, packages: &[PackageSource]) -> Vec<usize> 
     let gaining =
         modules.iter().filter(|module| gain(module) > total / 4.0).map(|module| &*module.name);
     let is_named = |name: &str, package: &PackageSource| {
-        package
-            .name
-            .split('@')
-            .next()
-            .is_some_and(|own| own.replace('-', "_") == name.replace('-', "_"))
+        package.unversioned_name().replace('-', "_") == name.replace('-', "_")
     };
     let named = of_function
         .into_iter()

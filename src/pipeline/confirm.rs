@@ -103,7 +103,7 @@ impl Study<'_, '_> {
         race: &Race,
     ) {
         let answer = race.answers[0];
-        if answer.standing == Standing::Open && answer.rounds < 7 {
+        if answer.standing == Standing::Open && !answer.has_sign_test() {
             return;
         }
         let is_refuted = answer.standing != Standing::Above;

@@ -90,7 +90,7 @@ impl Study<'_, '_> {
         let question = Question::new(0, 1, Band::bar(bar), PATIENCE);
         let step = format!("timing the best layouts of {pair}");
         let answer = self.race(step, &best, &[question], Layouts::AsBuilt).answers[0];
-        let Some(at_best) = answer.interval.filter(|_| answer.rounds >= 7) else {
+        let Some(at_best) = answer.interval.filter(|_| answer.has_sign_test()) else {
             return Ok(Judgement::Open);
         };
         let middle = (across.middle + again.middle) / 2.0;

@@ -30,6 +30,13 @@ pub struct Question {
     pub fixed_rounds: Option<usize>,
 }
 
+impl Answer {
+    /// Whether there were enough rounds for the sign test. With fewer, the interval is rough.
+    pub fn has_sign_test(&self) -> bool {
+        self.rounds >= 7
+    }
+}
+
 impl Question {
     pub fn new(over: usize, under: usize, band: Band, patience: Seconds) -> Question {
         Question {
@@ -269,7 +276,7 @@ fn likely_left(open: &[(&Question, &Answer)]) -> usize {
     let left = |(question, answer): &(&Question, &Answer)| {
         let needed = answer
             .interval
-            .filter(|_| answer.rounds >= 7)
+            .filter(|_| answer.has_sign_test())
             .map_or(8.0, |i| question.band.rounds_needed(i, answer.rounds));
         let affordable = question.patience.0 / answer.cost.0 * answer.rounds as f64;
         (needed.min(affordable.max(ROUNDS_BEFORE_GIVING_UP as f64)) as usize)

@@ -44,6 +44,12 @@ pub struct Usage {
     pub peak_memory: Option<Bytes>,
 }
 
+impl Usage {
+    pub fn cpu(&self) -> Seconds {
+        Seconds(self.user.0 + self.system.0)
+    }
+}
+
 /// Makes Ctrl-C and SIGTERM end the children, after which `interrupted` holds.
 pub fn catch_interruptions() -> Result<(), ctrlc::Error> {
     ctrlc::set_handler(|| {

@@ -118,8 +118,7 @@ impl CargoBuilder<'_> {
             return;
         };
         let Some(profile) = (baseline.units.len() > 1).then(profile).flatten() else { return };
-        let name =
-            |package: &PackageSource| package.name.split('@').next().unwrap_or_default().to_owned();
+        let name = |package: &PackageSource| package.unversioned_name().to_owned();
         let names: Vec<_> = baseline.artifact.packages.iter().map(name).collect();
         let memory = self.store.root().join("running").join(key_name(&format!("{target:?}")));
         let earlier = fs::read(&memory).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
