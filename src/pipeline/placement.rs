@@ -22,6 +22,15 @@ enum Judgement {
     Open,
 }
 
+impl Judgement {
+    /// Where the `rest` that other layouts leave is too small for a finding. It may still be most
+    /// of the difference, and then placement is not to blame either.
+    fn of_small_rest(rest: Interval, confirmed: &Confirmed) -> Judgement {
+        let is_most = rest.low > 0.0 && rest.middle > confirmed.as_built.middle / 2.0;
+        if is_most { Judgement::Open } else { Judgement::Placement }
+    }
+}
+
 impl Study<'_, '_> {
     /// Whether it could be told if code or placement makes the difference.
     pub fn check_placement(&mut self, confirmed: &mut Confirmed, pair: &str) -> bool {
@@ -71,7 +80,7 @@ impl Study<'_, '_> {
         let has_lucky_layout = slow_times.iter().any(|time| *time < typical - threshold / 2.0);
         match first.answers[0].standing {
             Standing::Above if !has_lucky_layout => return Ok(Judgement::Code(across)),
-            Standing::Below => return Ok(Judgement::Placement),
+            Standing::Below => return Ok(Judgement::of_small_rest(across, confirmed)),
             _ => {}
         }
 
@@ -105,9 +114,11 @@ impl Study<'_, '_> {
             && at_best.low > bar / 2.0;
         Ok(match answer.standing {
             Standing::Above => Judgement::Code(at_best),
-            Standing::Below => Judgement::Placement,
+            Standing::Below => Judgement::of_small_rest(at_best, confirmed),
             _ if is_unchanged => Judgement::Code(at_best),
-            _ if at_best.high < confirmed.as_built.low => Judgement::Placement,
+            _ if at_best.high < confirmed.as_built.low => {
+                Judgement::of_small_rest(at_best, confirmed)
+            }
             _ => Judgement::Open,
         })
     }

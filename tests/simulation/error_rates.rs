@@ -125,6 +125,22 @@ fn a_flag_that_only_improves_the_odds_of_a_good_placement_is_not_blamed() {
 }
 
 #[test]
+fn placement_is_not_blamed_for_a_difference_that_is_mostly_in_the_code() {
+    let (mut blamed, mut noted) = (0, 0);
+    for seed in 0..100 {
+        let request = request(&["lto=fat"], seed);
+        let program = |build: &Build| if build.has("lto=fat") { 1.085 } else { 1.0 };
+        let mut lab = Simulated::new(&request, Noise::Quiet, &program);
+        lab.placement = 1.05;
+        let result = lab.scan(&request);
+        blamed += result.findings.iter().filter(|finding| finding.kind == Kind::Layout).count();
+        noted += result.notes.len();
+    }
+    println!("{blamed} blamed, {noted} left open");
+    assert!(blamed <= 2 && noted > 10);
+}
+
+#[test]
 fn slower_code_is_found_where_placement_matters_too() {
     let is_found = |seed: &u64| {
         let request = request(&["lto=fat"], *seed);
