@@ -138,3 +138,15 @@ fn annotations_point_at_the_guilty_line() {
     assert_eq!(annotations(&samples::hostile(), "").lines().count(), 3);
     assert_eq!(annotations(&samples::comparison(), "").lines().count(), 1, "only what is new");
 }
+
+#[test]
+fn one_failure_in_many_cells_does_not_crowd_out_the_others() {
+    let mut result = samples::product();
+    result.findings.clear();
+    for row in result.measurements.iter_mut().skip(1).step_by(2) {
+        (row.status, row.detail) = (Status::RunFailed, Some("overflowed".into()));
+    }
+    let text = terminal(&result);
+    let failed = text.matches("overflowed").count();
+    assert!((1..=14).contains(&failed), "{text}");
+}

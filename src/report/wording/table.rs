@@ -98,17 +98,24 @@ impl<'a> Table<'a> {
     }
 
     /// At most `limit` rows in their order. The baseline, the fastest and the news come first,
-    /// then the cells that change the fewest settings, since they show what each one does.
+    /// then the cells that change the fewest settings, since they show what each one does. One
+    /// failure is news once.
     pub fn excerpt(&self, limit: usize) -> Vec<&Row<'a>> {
         let mut rows: Vec<_> = self.rows.iter().enumerate().collect();
         let ratio = |row: &Row| row.ratio().unwrap_or(1.0);
         let faster = rows.iter().filter(|(_, row)| row.is_faster());
         let fastest = faster.min_by(|(_, a), (_, b)| ratio(a).total_cmp(&ratio(b)));
         let fastest = fastest.map(|(position, _)| *position);
+        let mut failures = BTreeSet::new();
+        let mut is_repeat = |row: &Row<'a>| {
+            scan::has_failed(row.measurement) && !failures.insert(&row.measurement.detail)
+        };
+        let is_news: Vec<_> =
+            self.rows.iter().map(|row| row.is_news() && !is_repeat(row)).collect();
         rows.sort_by_key(|(position, row)| {
             let settings = row.name.matches(',').count();
             let is_even = row.verdict == Some(Verdict::Same);
-            (!row.is_baseline, Some(*position) != fastest, !row.is_news(), settings, is_even)
+            (!row.is_baseline, Some(*position) != fastest, !is_news[*position], settings, is_even)
         });
         rows.truncate(limit);
         rows.sort_by_key(|(position, _)| *position);
