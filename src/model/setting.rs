@@ -87,6 +87,16 @@ impl Key {
         }
     }
 
+    /// Cargo can't unset a key, so this stands for none.
+    pub fn nearest_to_unset(&self) -> &'static str {
+        match self.unscoped() {
+            Key::CodegenUnits => "16",
+            Key::Strip => "none",
+            Key::SplitDebuginfo => "off",
+            _ => "false",
+        }
+    }
+
     /// The one spelling of `typed` as a value of this key.
     pub fn value(&self, typed: &str) -> Result<String> {
         let typed = typed.trim().trim_matches(['"', '\'']);

@@ -166,7 +166,8 @@ impl Study<'_, '_> {
         deltas.retain(|delta| finding.cause.settings.contains(&delta.name(true)));
         let setting = |delta: &Delta| match delta {
             Delta::Setting { key, to, .. } if key.is_per_package() => {
-                Some((key.clone(), if to == setting::UNSET { "16".into() } else { to.clone() }))
+                let value = if to == setting::UNSET { key.nearest_to_unset() } else { to };
+                Some((key.clone(), value.into()))
             }
             _ => None,
         };

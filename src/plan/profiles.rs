@@ -150,19 +150,11 @@ impl Profiles {
     }
 }
 
-/// Cargo can't unset a key, so this is the nearest value to none.
+/// What stands for an unset `key` in a profile with the settings `own`.
 fn spelled_out(key: &Key, own: &Settings) -> String {
-    match key {
-        Key::Package(_, inner) | Key::BuildOverride(inner) => match own.get(inner) {
-            Some(value) if value != UNSET => return value.clone(),
-            _ => return spelled_out(inner, own),
-        },
-        Key::CodegenUnits => "16",
-        Key::Strip => "none",
-        Key::SplitDebuginfo => "off",
-        _ => "false",
-    }
-    .into()
+    let inherited =
+        own.get(key.unscoped()).filter(|value| key != key.unscoped() && *value != UNSET);
+    inherited.cloned().unwrap_or(key.nearest_to_unset().into())
 }
 
 #[cfg(test)]
