@@ -117,7 +117,7 @@ impl Builder for CommandBuilder<'_> {
         target: &Target,
         recipes: &[Recipe],
         deadline: Option<Instant>,
-        done: &(dyn Fn(&Recipe) + Sync),
+        done: super::Done,
     ) -> Result<Vec<Built>> {
         let mut outcomes = Vec::new();
         for recipe in recipes {
@@ -125,8 +125,8 @@ impl Builder for CommandBuilder<'_> {
             if let Ok(artifact) = &outcome {
                 self.built.insert(artifact.binary.clone(), (target.clone(), recipe.clone()));
             }
+            done(recipe, outcome.as_ref().err());
             outcomes.push(outcome.map(Arc::new));
-            done(recipe);
         }
         Ok(outcomes)
     }

@@ -20,13 +20,12 @@ use std::time::Instant;
 
 pub trait Builder {
     /// One outcome for each recipe, in order. What is unfinished at `deadline` is out of time.
-    /// `done` is told of each recipe as it ends.
     fn build(
         &mut self,
         target: &Target,
         recipes: &[Recipe],
         deadline: Option<Instant>,
-        done: &(dyn Fn(&Recipe) + Sync),
+        done: Done,
     ) -> Result<Vec<Built>>;
 
     /// The same code, placed differently for each `seed`; or why that can't be done.
@@ -40,6 +39,9 @@ pub trait Builder {
     ) {
     }
 }
+
+/// Is told of each recipe as it ends, and of its failure.
+pub type Done<'a> = &'a (dyn Fn(&Recipe, Option<&Failure>) + Sync);
 
 /// Where each workload of a target spends its time, by the baseline artifact's `packages`.
 pub type Profile = Vec<crate::inspect::RunningCode>;

@@ -21,7 +21,7 @@ impl Progress {
         match event {
             _ if crate::sys::process::interrupted() => {}
             Event::Began { step, .. } if self.bar.is_hidden() => say(&step),
-            Event::PartDone(cell) if self.bar.is_hidden() => say(&format!("  finished {cell}")),
+            Event::PartDone(news) if self.bar.is_hidden() => say(&format!("  {news}")),
             Event::Began { step, parts } => {
                 self.bar.reset();
                 self.bar.set_length(parts.unwrap_or(1) as u64);

@@ -44,7 +44,7 @@ pub fn run(mut options: Box<Options>, task: Task) -> Result<ExitStatus, Fault> {
     let mut outcome =
         measure(&mut setup, &store, base.as_ref(), began).map_err(could_not_measure)?;
     describe(&mut outcome.result, &setup);
-    shorten_paths(&mut outcome.result, &setup);
+    shorten_paths(&mut outcome, &setup);
     outcome.result.base = base.map(|(revision, _)| revision);
     output::publish(&outcome.result, &outcome.logs, &out, options.format)
         .map_err(could_not_measure)?;
@@ -66,10 +66,8 @@ fn measure(
     let store_apart = store_apart.transpose()?.flatten();
     let check_out = |(revision, repository): &(BaseRevision, Repository)| {
         let manifests = setup.project.as_ref().map(Project::manifests).unwrap_or_default();
-        let manifest_directory = setup
-            .project
-            .as_ref()
-            .and_then(|_| setup.directory.ancestors().find(|d| d.join("Cargo.toml").is_file()));
+        let manifest_directory =
+            setup.project.as_ref().and_then(|_| Project::manifest_directory(&setup.directory));
         repository.check_out(
             &revision.commit,
             manifest_directory.unwrap_or(&setup.directory),
@@ -141,14 +139,15 @@ fn base_project(setup: &mut Setup, directory: Option<&PathBuf>) -> Result<Option
 }
 
 /// Reports get pasted into public places, and messages of compilers and programs hold paths.
-fn shorten_paths(result: &mut ScanResult, setup: &Setup) {
+fn shorten_paths(Outcome { result, logs, .. }: &mut Outcome, setup: &Setup) {
     let root = setup.project.as_ref().map_or(&*setup.directory, Project::root);
     let places = [(Some(root.to_owned()), "."), (std::env::home_dir(), "~")];
     let findings = result.findings.iter_mut().chain(&mut result.fixed);
     let differences = findings.filter_map(|finding| finding.difference.as_mut());
     let texts = (differences.flat_map(|found| found.values.iter_mut().chain(&mut found.message)))
         .chain(result.measurements.iter_mut().filter_map(|row| row.detail.as_mut()))
-        .chain(result.errors.iter_mut().chain(&mut result.notes));
+        .chain(result.errors.iter_mut().chain(&mut result.notes))
+        .chain(logs.iter_mut().map(|(_, text)| text));
     for text in texts {
         for (place, short) in &places {
             if let Some(place) = place.as_ref().filter(|place| place.parent().is_some()) {

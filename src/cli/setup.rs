@@ -51,13 +51,9 @@ pub fn target_directory(project: Option<&Project>, directory: &Path) -> PathBuf 
 }
 
 pub fn load_config(named: Option<&Path>, directory: &Path) -> Result<Config> {
-    let has = |directory: &&Path, name| directory.join(name).is_file();
-    let beside_manifest = directory.ancestors().find(|d| has(d, "Cargo.toml"));
-    let home = [Some(directory), beside_manifest]
-        .into_iter()
-        .flatten()
-        .find(|d| has(d, config::FILE_NAME));
-    match named.map(Path::to_owned).or(home.map(|home| home.join(config::FILE_NAME))) {
+    let homes = [Some(directory), Project::manifest_directory(directory)].into_iter().flatten();
+    let found = homes.map(|home| home.join(config::FILE_NAME)).find(|file| file.is_file());
+    match named.map(Path::to_owned).or(found) {
         Some(file) => Config::load(&file),
         None => Ok(Config::default()),
     }

@@ -137,7 +137,15 @@ impl Lab for Host<'_> {
         limit: Option<Duration>,
     ) -> Result<Vec<Built>> {
         let listener = self.listener;
-        let done = |recipe: &Recipe| listener(Event::PartDone(recipe.cell.to_string()));
+        let done = |recipe: &Recipe, failure: Option<&Failure>| {
+            let ending = match failure {
+                None => "finished",
+                Some(failure) if failure.is_out_of_time() => "no time left for",
+                Some(failure) if failure.status == Status::Skipped => "skipped",
+                Some(_) => "could not build",
+            };
+            listener(Event::PartDone(format!("{ending} {}", recipe.cell)));
+        };
         let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
         self.builder.build(target, recipes, deadline, &done)
     }

@@ -7,16 +7,11 @@ use std::time::Duration;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Event {
     /// A new step, with the number of parts that it is known to have.
-    Began {
-        step: String,
-        parts: Option<usize>,
-    },
+    Began { step: String, parts: Option<usize> },
+    /// One of those parts has ended, as these words say.
     PartDone(String),
     /// A round of timing has ended, and this many more are likely.
-    Round {
-        done: usize,
-        likely_left: usize,
-    },
+    Round { done: usize, likely_left: usize },
 }
 
 pub trait Lab {

@@ -42,7 +42,9 @@ fn cells_that_cannot_be_had_cost_only_their_own_rows() {
     assert_row(&result, "release,target-cpu=no-such", "skipped", "knows no CPU");
     assert_row(&result, "release,panic=abort", "build-failed", "needs to unwind");
     let log = row(&result, "release,panic=abort")["log"].as_str().unwrap();
-    assert!(read(&project, &format!("target/flagmatrix/report/{log}")).contains("src/main.rs"));
+    let log = read(&project, &format!("target/flagmatrix/report/{log}"));
+    let folder = project.path("").file_name().unwrap().display().to_string();
+    assert!(log.contains("src/main.rs") && !log.contains(&folder), "{log}");
 }
 
 #[test]

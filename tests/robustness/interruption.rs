@@ -104,15 +104,31 @@ fn an_edit_during_the_builds_never_sets_two_programs_side_by_side() {
 }
 
 #[test]
-fn an_edit_before_the_search_for_a_cause_ends_the_scan() {
+fn an_edit_to_any_input_of_the_build_ends_the_scan_before_the_search_for_a_cause() {
     let project = holdable();
     let inverted = read(&project, "src/main.rs").replace("if cfg!", "if !cfg!");
-    project.write("src/main.rs", inverted);
-    let mut scan = held_at(&project, "timing");
-    project.manifest("[profile.release]\nopt-level = 1");
-    release(&project, "timing");
-    scan.finish().exits(3).says("Cargo.toml changed during the scan");
-    assert_eq!(project.result()["complete"], false);
+    let script = r#"mod part; fn main() { println!("cargo:rerun-if-changed=native"); }"#;
+    project.write("app/Cargo.toml", read(&project, "Cargo.toml").replace("[workspace]", ""));
+    project.write("app/src/main.rs", inverted).write("app/native/code.c", "");
+    project.write("app/build.rs", script).write("app/part.rs", "");
+    project.write("Cargo.toml", "[workspace]\nmembers = ['app']\nresolver = '2'");
+
+    let inputs =
+        "Cargo.toml app/Cargo.toml app/part.rs app/native/code.c .cargo/config.toml Cargo.lock";
+    for file in inputs.split(' ') {
+        let mut scan = held_at(&project, "timing");
+        project.write(file, read(&project, file) + "\n");
+        release(&project, "timing");
+        scan.finish().exits(3).says(&format!("./{file} changed during the scan"));
+        assert_eq!(project.result()["complete"], false);
+    }
+}
+
+#[test]
+fn a_build_that_the_budget_cuts_short_is_not_called_finished() {
+    let project = holdable();
+    let run = project.write("hold-build-release", "").run(&format!("{SCAN} --budget 1s"));
+    run.exits(3).says("no time left for release").says("the budget ran out");
 }
 
 #[test]

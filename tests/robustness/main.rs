@@ -8,6 +8,7 @@ mod background;
 mod configuration;
 mod interruption;
 mod layouts;
+mod reuse;
 mod workloads;
 
 use serde_json::Value;

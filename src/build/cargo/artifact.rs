@@ -1,6 +1,7 @@
 //! Cargo's messages about a finished build, turned into an artifact.
 
 use super::invocation::Invocation;
+use super::sources;
 use super::unit::Unit;
 use crate::build::{Store, binary};
 use crate::model::setting::stated_by;
@@ -21,6 +22,8 @@ pub struct Product {
     pub units: Vec<Unit>,
     /// Packages whose build scripts link C or assembly in.
     pub native_packages: BTreeSet<String>,
+    /// The user's files that went into it.
+    pub sources: BTreeSet<PathBuf>,
 }
 
 pub fn collect(
@@ -96,6 +99,7 @@ pub fn collect(
             fidelity,
         },
         native_packages: units.iter().filter(is_native).map(|unit| unit.package.clone()).collect(),
+        sources: sources::of_build(project, target_directory, &units, &compiled, &scripts),
         units,
     })
 }

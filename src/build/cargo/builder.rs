@@ -8,7 +8,7 @@ use super::sources::{SourceWatch, Sources};
 use super::tree::Tree;
 use super::wrapper::Instructions;
 use super::{Project, link};
-use crate::build::{Builder, Profile, Store, build_failure, time_left};
+use crate::build::{Builder, Done, Profile, Store, build_failure, time_left};
 use crate::model::setting::UNSET;
 use crate::model::*;
 use crate::sys::{machine, process};
@@ -118,7 +118,7 @@ impl<'a> CargoBuilder<'a> {
                 project.rustflags.clone()
             },
             keep_bitcode: *cell == self.baseline || screening.is_some(),
-            library_lines: self.may_be_sampled(cell, fidelity),
+            may_be_sampled: self.may_be_sampled(cell, fidelity),
             ..Instructions::default()
         };
         let mut command = match screening {
@@ -154,7 +154,7 @@ impl<'a> CargoBuilder<'a> {
         target: &Target,
         recipes: &[Recipe],
         deadline: Option<Instant>,
-        done: &(dyn Fn(&Recipe) + Sync),
+        done: Done,
     ) -> Result<Vec<Outcome>> {
         let outcomes: Vec<OnceLock<Result<Outcome>>> =
             recipes.iter().map(|_| OnceLock::new()).collect();
@@ -169,8 +169,10 @@ impl<'a> CargoBuilder<'a> {
                 let _token = self.jobs.acquire();
                 let Some(&at) = order.get(next.fetch_add(1, Ordering::SeqCst)) else { break };
                 let recipe = &recipes[at];
-                outcomes[at].get_or_init(|| self.build_one(target, recipe, deadline));
-                done(recipe);
+                let outcome = outcomes[at].get_or_init(|| self.build_one(target, recipe, deadline));
+                if let Ok(outcome) = outcome {
+                    done(recipe, outcome.as_ref().err());
+                }
             }
         };
         let lanes = self.head.project.jobs.min(MAX_LANES).min(recipes.len());
@@ -182,13 +184,9 @@ impl<'a> CargoBuilder<'a> {
     }
 
     fn sources_of(&self, outcomes: &[Outcome]) -> BTreeSet<PathBuf> {
-        let files = outcomes.iter().flatten().flat_map(|(product, directory)| {
-            product
-                .units
-                .iter()
-                .filter(|unit| unit.is_local(self.head.project))
-                .flat_map(|unit| unit.sources(directory))
-        });
+        let files = outcomes.iter().flatten().flat_map(|(product, _)| product.sources.clone());
+        let files = files.chain(self.head.project.configuration_files());
+        let files = files.chain([self.head.lock_file()].into_iter().filter(|_| self.head.is_users));
         let is_users = |file: &PathBuf| {
             file.starts_with(&self.head.root) || !file.starts_with(self.store.root())
         };
@@ -205,7 +203,7 @@ impl Builder for CargoBuilder<'_> {
         target: &Target,
         recipes: &[Recipe],
         deadline: Option<Instant>,
-        done: &(dyn Fn(&Recipe) + Sync),
+        done: Done,
     ) -> Result<Vec<Built>> {
         if let Some(base) = &self.base
             && !base.lock_file().exists()
@@ -220,10 +218,10 @@ impl Builder for CargoBuilder<'_> {
         };
         if self.head.is_users && !self.options.locked && outcomes.iter().any(has_stale_lock) {
             self.head = Tree::mirror(self.head.project, self.store)?;
-            outcomes = self.wave(target, recipes, deadline, &|_| ())?;
+            outcomes = self.wave(target, recipes, deadline, &|_, _| ())?;
         }
         while self.watch.check(self.sources_of(&outcomes), began)? == Sources::Unsettled {
-            outcomes = self.wave(target, recipes, deadline, &|_| ())?;
+            outcomes = self.wave(target, recipes, deadline, &|_, _| ())?;
         }
 
         let finish = |(outcome, recipe): (Outcome, &Recipe)| {

@@ -31,7 +31,7 @@ pub struct Project {
 
 impl Project {
     pub fn load(directory: &Path) -> Result<Project> {
-        if !directory.ancestors().any(|dir| dir.join("Cargo.toml").is_file()) {
+        if Project::manifest_directory(directory).is_none() {
             bail!(
                 "there is no Cargo.toml in {}. Give the path of a crate, as in `flagmatrix scan \
                  ./mycrate`, or build other code with `--build 'cc {{flags}} main.c -o {{out}}'`.",
@@ -88,6 +88,11 @@ impl Project {
         })
     }
 
+    /// Where the manifest lies that cargo would take in `directory`.
+    pub fn manifest_directory(directory: &Path) -> Option<&Path> {
+        directory.ancestors().find(|directory| directory.join("Cargo.toml").is_file())
+    }
+
     /// Leaves the dependencies out, so that no lock file is written and nothing is downloaded.
     pub fn metadata(directory: &Path) -> Result<Metadata> {
         MetadataCommand::new().current_dir(directory).no_deps().exec().map_err(
@@ -127,6 +132,14 @@ impl Project {
     pub fn manifests(&self) -> Vec<PathBuf> {
         let members = self.metadata.packages.iter().map(|p| p.manifest_path.clone().into());
         members.chain([self.root().join("Cargo.toml")]).collect()
+    }
+
+    /// Every file in which cargo or rustup would look for settings, whether it exists or not.
+    pub(super) fn configuration_files(&self) -> impl Iterator<Item = PathBuf> {
+        let names =
+            [".cargo/config.toml", ".cargo/config", "rust-toolchain.toml", "rust-toolchain"];
+        let above = self.directory.ancestors().flat_map(move |at| names.map(|name| at.join(name)));
+        above.chain(self.cargo_home.iter().map(|home| home.join("config.toml")))
     }
 
     /// The packages that cargo would build here when given none.

@@ -92,6 +92,13 @@ impl CargoBuilder<'_> {
                 || (!shares_libraries && path.starts_with(&self.head.project.triple))
                 || stale.iter().any(|unit| path.starts_with(&unit.out_directory) && unit.made(path))
         };
+        // Each compilation leaves another time in its record.
+        let lacks = |unit: &Unit| {
+            Unit::load(directory, &unit.stem).is_none_or(|own| own.cpu_time != unit.cpu_time)
+        };
+        if screening.is_some_and(|screening| screening.gains_by_new_seed(&source.units, lacks)) {
+            seed::give_up(directory);
+        }
         let packages = stale.iter().map(|unit| &*unit.package).collect::<BTreeSet<_>>();
         let purpose = if screening.is_some() { format!("{packages:?}") } else { String::new() };
         seed::ensure(directory, &purpose, Some(&source_directory), &left_out)
@@ -136,6 +143,7 @@ impl CargoBuilder<'_> {
     /// Line tables cost a tenth of the compiler's time, so libraries get them only in builds that
     /// may be sampled. The executable always does, because they add one instruction to it.
     pub(super) fn may_be_sampled(&self, cell: &CargoCell, fidelity: Fidelity) -> bool {
-        *cell == self.baseline || (self.explains && fidelity == Fidelity::Exact)
+        let has_lines = self.head.project.space.profiles.effective(cell)[&Key::Debug] != "false";
+        *cell == self.baseline || (fidelity == Fidelity::Exact && (self.explains || has_lines))
     }
 }

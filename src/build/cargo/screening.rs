@@ -7,8 +7,8 @@ use std::collections::{BTreeSet, HashSet};
 
 /// Packages with this share of the samples between them count as not running.
 const COLD_SHARE: f64 = 0.01;
-/// Less saved than this is not worth a second build to confirm a finding.
-const WORTHWHILE: (f64, f64) = (0.3, 0.5);
+/// Less saved than this share, or these seconds, is not worth a second build to confirm a finding.
+const WORTHWHILE: (f64, f64) = (0.1, 0.5);
 const HARNESSES: [&str; 2] = ["criterion", "divan"];
 
 #[derive(Debug, Default)]
@@ -104,12 +104,7 @@ pub fn plan(
     }
 
     let runs = |unit: &&Unit| unit.for_target && !only_lto && running.contains(&unit.package);
-    let mut stale: Vec<&Unit> = units.iter().filter(runs).chain([&units[0]]).collect();
-    while let Some(unit) = stale.pop() {
-        if screening.rebuilt.insert(unit.stem.clone()) {
-            stale.extend(units.iter().filter(|user| user.externs.contains(&unit.stem)));
-        }
-    }
+    screening.rebuilt = with_users(units.iter().filter(runs).chain([&units[0]]).collect(), units);
     // An exact build shares the host units too, unless it changes LTO.
     let at_stake = || units.iter().filter(|unit| unit.for_target || named.contains_key(&Key::Lto));
     let total: f64 = at_stake().map(|unit| unit.cpu_time.0).sum();
@@ -117,6 +112,30 @@ pub fn plan(
     let saved: f64 = kept.map(|unit| unit.cpu_time.0).sum();
     screening.is_worthwhile = saved >= WORTHWHILE.0 * total && saved >= WORTHWHILE.1;
     Some(screening)
+}
+
+impl Screening {
+    /// Whether a cell does less work by starting over from the baseline's `units`, than by keeping
+    /// what it built for itself and compiling again the shared units that it `lacks`.
+    pub fn gains_by_new_seed(&self, units: &[Unit], lacks: impl Fn(&Unit) -> bool) -> bool {
+        let is_own = |unit: &&Unit| self.rebuilt.contains(&unit.stem);
+        let outdated: Vec<_> = units.iter().filter(|unit| !is_own(unit) && lacks(unit)).collect();
+        let saved: f64 = outdated.iter().map(|unit| unit.cpu_time.0).sum();
+        let due_anyway = with_users(outdated, units);
+        let lost = units.iter().filter(is_own).filter(|unit| !due_anyway.contains(&unit.stem));
+        saved > lost.map(|unit| unit.cpu_time.0).sum()
+    }
+}
+
+/// The stems of `changed`, and of all `units` that must be compiled again after them.
+fn with_users<'a>(mut changed: Vec<&'a Unit>, units: &'a [Unit]) -> BTreeSet<String> {
+    let mut stems = BTreeSet::new();
+    while let Some(unit) = changed.pop() {
+        if stems.insert(unit.stem.clone()) {
+            changed.extend(units.iter().filter(|user| user.externs.contains(&unit.stem)));
+        }
+    }
+    stems
 }
 
 #[cfg(test)]
@@ -157,6 +176,19 @@ mod tests {
         assert_eq!(rebuilt("lto=fat").unwrap(), ["app"]);
         assert_eq!(rebuilt("opt-level=0"), None);
         assert_eq!(rebuilt("debug=true"), None);
+    }
+
+    #[test]
+    fn a_cell_starts_over_only_where_that_saves_work() {
+        let gains = |own: &[&str], lacking: &[&str]| {
+            let rebuilt = own.iter().map(|&name| name.into()).collect();
+            let lacks = |unit: &Unit| lacking.contains(&&*unit.stem);
+            Screening { rebuilt, ..Screening::default() }.gains_by_new_seed(&units(), lacks)
+        };
+        assert!(!gains(&["app"], &["app"]));
+        assert!(gains(&["app"], &["core", "glue"]));
+        assert!(!gains(&["app", "core", "glue"], &["options"]));
+        assert!(gains(&["app", "glue"], &["options", "criterion"]));
     }
 
     #[test]

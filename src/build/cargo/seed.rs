@@ -13,6 +13,11 @@ pub fn is_seeded(directory: &Path) -> bool {
     directory.join(STAMP).exists()
 }
 
+/// Has `ensure` make `directory` anew.
+pub fn give_up(directory: &Path) {
+    let _ = fs::remove_file(directory.join(STAMP));
+}
+
 /// Keeps `directory` if it was made for the same `purpose`, and otherwise makes it anew from
 /// `source`. Cargo rebuilds any unit whose files are `left_out`.
 pub fn ensure(
@@ -24,7 +29,7 @@ pub fn ensure(
     if fs::read_to_string(directory.join(STAMP)).is_ok_and(|old| old == format!("{purpose}\n")) {
         return Ok(());
     }
-    let _ = fs::remove_file(directory.join(STAMP));
+    give_up(directory);
     remove_tree(directory)?;
     fs::create_dir_all(directory)?;
     if let Some(source) = source {

@@ -39,7 +39,7 @@ impl Unit {
         Ok(fs::write(records.join(&self.stem), serde_json::to_vec(self)?)?)
     }
 
-    fn load(target_directory: &Path, stem: &str) -> Option<Unit> {
+    pub fn load(target_directory: &Path, stem: &str) -> Option<Unit> {
         serde_json::from_slice(&fs::read(target_directory.join(RECORDS).join(stem)).ok()?).ok()
     }
 
@@ -61,8 +61,12 @@ impl Unit {
             .filter_map(|stem| Unit::load(target_directory, &stem))
             .find(|unit| fs::read(unit.executable(target_directory)).is_ok_and(|own| own == bytes))
             .context("the record of this build is missing. Run `flagmatrix clean`.")?;
+        Ok(root.with_dependencies(target_directory))
+    }
+
+    pub fn with_dependencies(self, target_directory: &Path) -> Vec<Unit> {
         let mut seen = HashSet::new();
-        let mut units = vec![root];
+        let mut units = vec![self];
         let mut next = 0;
         while let Some(unit) = units.get(next) {
             let unseen: Vec<_> =
@@ -70,7 +74,7 @@ impl Unit {
             units.extend(unseen.iter().filter_map(|stem| Unit::load(target_directory, stem)));
             next += 1;
         }
-        Ok(units)
+        units
     }
 
     pub fn file(&self, target_directory: &Path, suffix: &str) -> PathBuf {

@@ -30,8 +30,8 @@ pub struct Instructions {
     pub final_flags: Vec<String>,
     /// Lets other cells run LTO over these libraries.
     pub keep_bitcode: bool,
-    /// Gives libraries line tables, as the executable always gets.
-    pub library_lines: bool,
+    /// Keeps the symbols, and gives libraries line tables as the executable always gets.
+    pub may_be_sampled: bool,
 }
 
 impl Instructions {
@@ -63,9 +63,7 @@ fn wrap(instructions: &Instructions) -> Result<i32> {
         unit.flags.extend(codegen_flags(&own));
         words.extend(own.into_iter().map(Into::into));
         if unit.for_target {
-            let keep_bitcode = instructions.keep_bitcode && !is_executable;
-            let lines = instructions.library_lines || is_executable;
-            words.extend(watching_flags(&unit.flags, lines, keep_bitcode).map(Into::into));
+            words.extend(watching_flags(&unit.flags, instructions, is_executable).map(Into::into));
         }
         if unit.for_target && is_executable && LINUX {
             let saved = unit.file(&instructions.target_directory, link::SAVED);
@@ -88,14 +86,15 @@ fn wrap(instructions: &Instructions) -> Result<i32> {
 
 fn watching_flags(
     flags: &[String],
-    lines: bool,
-    keep_bitcode: bool,
+    instructions: &Instructions,
+    is_executable: bool,
 ) -> impl Iterator<Item = &'static str> {
+    let lines = instructions.may_be_sampled || is_executable;
     let has_lines = stated_by(flags).get(&Key::Debug).is_some_and(|level| level != "false");
     let wanted = [
         (LINUX && lines && !has_lines, "-Cdebuginfo=line-tables-only"),
-        (LINUX, "-Cstrip=none"),
-        (keep_bitcode, "-Cembed-bitcode=yes"),
+        (LINUX && instructions.may_be_sampled, "-Cstrip=none"),
+        (instructions.keep_bitcode && !is_executable, "-Cembed-bitcode=yes"),
     ];
     wanted.into_iter().filter_map(|(wanted, flag)| wanted.then_some(flag))
 }
