@@ -38,16 +38,9 @@ impl Score {
 }
 
 fn main() {
-    let wanted = common::arguments();
-    let mut cases: Vec<_> = fs::read_dir(common::fixture("cases"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect();
-    cases.retain(|case| wanted.is_empty() || wanted.iter().any(|name| case.ends_with(name)));
-    cases.sort();
     let [mut causes, mut functions, mut hints, mut quiet] = Default::default();
     let mut slowest_explanation: f64 = 0.0;
-    for case in cases {
+    for case in common::cases() {
         let truth: Truth =
             serde_json::from_slice(&fs::read(case.join("truth.json")).unwrap()).unwrap();
         let scratch = tempfile::tempdir().unwrap();
@@ -98,12 +91,9 @@ fn main() {
                 }
             }
         }
-        let brief = |f: &Finding| {
-            format!("{} {:?} {:.2}x", f.kind.name(), f.cause.settings, f.ratio.unwrap_or(1.0))
-        };
         println!(
             "; {seconds:.0} s; {}",
-            result.findings.iter().map(brief).collect::<Vec<_>>().join(", ")
+            result.findings.iter().map(common::brief).collect::<Vec<_>>().join(", ")
         );
     }
     for (name, Score(right, all)) in
@@ -115,10 +105,9 @@ fn main() {
 }
 
 fn has_cause(finding: &Finding, truth: &Truth) -> bool {
-    let sets: Vec<_> =
-        [&finding.cause.settings].into_iter().chain(&finding.cause.alternatives).collect();
     let has = |keys: &[String]| {
-        sets.iter().any(|set| set.len() == keys.len() && keys.iter().all(|key| set.contains(key)))
+        common::causes(finding)
+            .any(|set| set.len() == keys.len() && keys.iter().all(|key| set.contains(key)))
     };
     let has_settings =
         if truth.any_of { truth.cause.chunks(1).all(has) } else { has(&truth.cause) };

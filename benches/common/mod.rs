@@ -1,7 +1,7 @@
 //! What the benchmarks share: the program under test, and ways to run things.
 #![allow(dead_code, reason = "each benchmark uses a part")]
 
-use flagmatrix::model::ScanResult;
+use flagmatrix::model::{Finding, ScanResult};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -14,6 +14,25 @@ pub fn arguments() -> Vec<String> {
 
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
+}
+
+/// The crates of `fixtures/cases` that the arguments name, or all of them.
+pub fn cases() -> Vec<PathBuf> {
+    let (wanted, entries) = (arguments(), fs::read_dir(fixture("cases")).unwrap());
+    let mut cases: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    cases.retain(|case| wanted.is_empty() || wanted.iter().any(|name| case.ends_with(name)));
+    cases.sort();
+    cases
+}
+
+/// The sets of settings of which each brings the finding about.
+pub fn causes(finding: &Finding) -> impl Iterator<Item = &Vec<String>> {
+    [&finding.cause.settings].into_iter().chain(&finding.cause.alternatives)
+}
+
+pub fn brief(finding: &Finding) -> String {
+    let ratio = finding.ratio.map(|ratio| format!(" {ratio:.2}x")).unwrap_or_default();
+    format!("{} {:?}{ratio}", finding.kind.name(), finding.cause.settings)
 }
 
 pub fn copy_sources(from: &Path, to: &Path) {
