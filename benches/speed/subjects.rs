@@ -74,7 +74,7 @@ pub const SUBJECTS: [Subject; 6] = [
         version: "1.5.9",
         features: &["--no-default-features", "--features=native-tls"],
         edited: "src/main.rs",
-        work: binary(&["3^9000 mod 1000003"], Vec::new),
+        work: binary(&["14000!"], Vec::new),
     },
 ];
 

@@ -118,7 +118,7 @@ impl<'a> CargoBuilder<'a> {
                 project.rustflags.clone()
             },
             keep_bitcode: *cell == self.baseline || screening.is_some(),
-            may_be_sampled: self.may_be_sampled(cell, fidelity),
+            lines: self.lines(cell, fidelity),
             ..Instructions::default()
         };
         let mut command = match screening {

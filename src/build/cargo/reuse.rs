@@ -5,6 +5,7 @@ use super::invocation::Invocation;
 use super::screening::{self, Screening};
 use super::seed;
 use super::unit::Unit;
+use super::wrapper::Lines;
 use crate::build::Profile;
 use crate::build::store::key_name;
 use crate::model::*;
@@ -35,7 +36,7 @@ impl CargoBuilder<'_> {
         let over = (fidelity == Fidelity::Screened)
             .then(|| (target, project.space.profiles.effective(&self.baseline)));
         let how = (&toolchain.identity, &project.triple, &project.rustflags, &project.wrapper, cpu);
-        let extras = (*cell == self.baseline, self.may_be_sampled(cell, fidelity));
+        let extras = (*cell == self.baseline, self.lines(cell, fidelity));
         let what = (&tree.root, cell, settings, over, extras);
         self.store.cell_directory(&format!("{:?}", (env!("CARGO_PKG_VERSION"), how, what)))
     }
@@ -140,10 +141,12 @@ impl CargoBuilder<'_> {
         self.running.insert(target.clone(), Running { packages, native });
     }
 
-    /// Line tables cost a tenth of the compiler's time, so libraries get them only in builds that
-    /// may be sampled. The executable always does, because they add one instruction to it.
-    pub(super) fn may_be_sampled(&self, cell: &CargoCell, fidelity: Fidelity) -> bool {
-        let has_lines = self.head.project.space.profiles.effective(cell)[&Key::Debug] != "false";
-        *cell == self.baseline || (fidelity == Fidelity::Exact && (self.explains || has_lines))
+    pub(super) fn lines(&self, cell: &CargoCell, fidelity: Fidelity) -> Lines {
+        let has_own = self.head.project.space.profiles.effective(cell)[&Key::Debug] != "false";
+        match fidelity {
+            Fidelity::Screened => Lines::Nowhere,
+            _ if *cell == self.baseline || self.explains || has_own => Lines::Everywhere,
+            _ => Lines::InExecutable,
+        }
     }
 }

@@ -30,8 +30,18 @@ pub struct Instructions {
     pub final_flags: Vec<String>,
     /// Lets other cells run LTO over these libraries.
     pub keep_bitcode: bool,
-    /// Keeps the symbols, and gives libraries line tables as the executable always gets.
-    pub may_be_sampled: bool,
+    pub lines: Lines,
+}
+
+/// Which crates are given line tables. They cost a tenth of the compiler's time.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Lines {
+    #[default]
+    Nowhere,
+    /// They add one instruction to it, without which it could never be the baseline's twin.
+    InExecutable,
+    /// For a build that may be sampled, which keeps its symbols too.
+    Everywhere,
 }
 
 impl Instructions {
@@ -89,11 +99,12 @@ fn watching_flags(
     instructions: &Instructions,
     is_executable: bool,
 ) -> impl Iterator<Item = &'static str> {
-    let lines = instructions.may_be_sampled || is_executable;
+    let may_be_sampled = instructions.lines == Lines::Everywhere;
+    let lines = may_be_sampled || (is_executable && instructions.lines == Lines::InExecutable);
     let has_lines = stated_by(flags).get(&Key::Debug).is_some_and(|level| level != "false");
     let wanted = [
         (LINUX && lines && !has_lines, "-Cdebuginfo=line-tables-only"),
-        (LINUX && instructions.may_be_sampled, "-Cstrip=none"),
+        (LINUX && may_be_sampled, "-Cstrip=none"),
         (instructions.keep_bitcode && !is_executable, "-Cembed-bitcode=yes"),
     ];
     wanted.into_iter().filter_map(|(wanted, flag)| wanted.then_some(flag))
