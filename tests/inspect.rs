@@ -141,3 +141,13 @@ fn a_failed_run_stops_the_sampling_at_once() {
     assert_eq!(explain(&program, &program, &sources()).missing, std::slice::from_ref(&interrupted));
     assert_eq!(runs.into_inner(), 1);
 }
+
+#[test]
+fn assembly_with_only_a_label_is_a_function() {
+    if !can_sample() {
+        return;
+    }
+    let explanation = explain_flags("cc label.c -g", "-O0", "-O1");
+    assert_eq!(explanation.functions[0].name, "count_down");
+    assert_eq!(explanation.missing, []);
+}

@@ -2,7 +2,7 @@
 
 use super::{Elf, section_data, section_range};
 use gimli::UnwindSection;
-use object::{Object, ObjectSymbol, SymbolKind};
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 use std::ops::Range;
 
 #[derive(Debug)]
@@ -34,7 +34,31 @@ impl Symbols {
             (symbol.addresses.start, symbol.name.as_ref().map_or(usize::MAX, String::len))
         });
         symbols.dedup_by_key(|symbol| symbol.addresses.start);
-        Symbols(symbols)
+        Symbols(symbols).with_labels(elf)
+    }
+
+    /// Assembly often gives a function only a global label. It ends where the next one begins.
+    fn with_labels(mut self, elf: &Elf) -> Symbols {
+        let labels =
+            elf.symbols().filter(|label| label.is_global() && self.at(label.address()).is_none());
+        let labels = labels.filter_map(|label| {
+            let section = elf.section_by_index(label.section_index()?).ok()?;
+            let addresses = label.address()..section.address().saturating_add(section.size());
+            let name = label.name().ok().map(str::to_owned);
+            (section.kind() == SectionKind::Text).then_some(Symbol { addresses, name })
+        });
+        for mut label in labels.collect::<Vec<_>>() {
+            let start = label.addresses.start;
+            let at = self.0.partition_point(|symbol| symbol.addresses.start <= start);
+            if let Some(next) = self.0.get(at) {
+                label.addresses.end = label.addresses.end.min(next.addresses.start);
+            }
+            if let Some(previous) = self.0[..at].last_mut() {
+                previous.addresses.end = previous.addresses.end.min(start);
+            }
+            self.0.insert(at, label);
+        }
+        self
     }
 
     pub fn at(&self, address: u64) -> Option<&Symbol> {
