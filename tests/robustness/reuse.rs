@@ -86,6 +86,16 @@ fn a_screened_scan_finds_what_an_exact_one_finds() {
 }
 
 #[test]
+fn the_search_for_a_package_compiles_no_other_again() {
+    let project = with_cold_library("cold::tag(); hot::spin(hot::STEPS);");
+    let steps = "pub const STEPS: u64 = if cfg!(debug_assertions) { 60 } else { 10 } * 1_000_000;";
+    project.write("hot/src/lib.rs", format!("{SPIN}{steps}"));
+    project.run("explain --slow debug-assertions=true --fast release --threshold 100").exits(0);
+    assert_eq!(findings(&project.result())[0]["cause"]["package"], "hot");
+    assert!(compilations(&project)[2] == 2 || !can_screen());
+}
+
+#[test]
 fn a_behaviour_bug_does_not_hide_in_a_cold_library() {
     let project = with_cold_library("cold::tag(); hot::spin(10_000_000);");
     project.write("cold/src/lib.rs", "pub fn tag() -> u8 { std::hint::black_box(255) + 1 }");

@@ -231,9 +231,7 @@ impl Builder for CargoBuilder<'_> {
                 let lld = self.invocation(target, cell, recipe.revision).toolchain.lld_directory();
                 let saved = product.units[0].file(&directory, link::SAVED);
                 self.links.insert(artifact.binary.clone(), (saved, lld));
-                if recipe.revision == Revision::Head
-                    && (*cell == self.baseline || self.base.is_some())
-                {
+                if recipe.revision == Revision::Head && artifact.fidelity == Fidelity::Exact {
                     self.finished.insert((target.clone(), cell.clone()), product);
                 }
             }

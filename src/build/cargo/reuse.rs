@@ -60,7 +60,16 @@ impl CargoBuilder<'_> {
         directory: &Path,
         screening: Option<&Screening>,
     ) -> std::io::Result<()> {
-        let from = if revision == Revision::Base { cell } else { &self.baseline };
+        let is_override = |key: &Key| matches!(key, Key::Package(..));
+        let mut plain = cell.clone();
+        plain.settings.retain(|key, _| !is_override(key));
+        let overrides_a_build =
+            plain != *cell && self.finished.contains_key(&(target.clone(), plain.clone()));
+        let from = match revision {
+            Revision::Base => cell,
+            _ if overrides_a_build && screening.is_none() => &plain,
+            _ => &self.baseline,
+        };
         let is_alike = from.profile == cell.profile
             && from.settings.get(&Key::Toolchain) == cell.settings.get(&Key::Toolchain);
         let Some(source) = self.finished.get(&(target.clone(), from.clone())).filter(|_| is_alike)
@@ -72,9 +81,8 @@ impl CargoBuilder<'_> {
             None => unit.stem == source.units[0].stem,
         };
         let stale: Vec<_> = source.units.iter().filter(is_stale).collect();
-        let shares_libraries = screening.is_some()
-            || revision == Revision::Base
-            || cell.settings.keys().all(|key| matches!(key, Key::Package(..)));
+        let shares_libraries =
+            screening.is_some() || revision == Revision::Base || overrides_a_build;
         let source_directory = self.directory(target, from, Revision::Head, Fidelity::Exact);
         // Cargo would take the head's own packages for the base's, whose files look as old.
         let local = match revision {

@@ -28,7 +28,7 @@ pub struct Unit {
     /// The code generation flags, less those added only to watch the program.
     pub flags: Vec<String>,
     pub cpu_time: Seconds,
-    /// The variables of cargo's that it also sets when it runs the program.
+    /// For an executable: the variables that cargo also sets when it runs it.
     pub env: Vec<(String, String)>,
 }
 

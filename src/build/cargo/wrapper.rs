@@ -64,7 +64,7 @@ fn wrap(instructions: &Instructions) -> Result<i32> {
     let mut environment = Vec::new();
     let mut unit = describe(&arguments, instructions);
     if let Some(unit) = &mut unit {
-        let is_executable = values(&arguments, "--crate-type").all(|kind| kind == "bin");
+        let is_executable = is_executable(&arguments);
         let own = match unit.for_target {
             true if is_executable => [&instructions.flags[..], &instructions.final_flags].concat(),
             true => instructions.flags.clone(),
@@ -137,10 +137,14 @@ fn describe(arguments: &[String], instructions: &Instructions) -> Option<Unit> {
         working_directory: env::current_dir().ok()?,
         for_target: values(arguments, "--target").next().is_some(),
         externs: values(arguments, "--extern").filter_map(extern_stem).collect(),
-        env: variables.filter(|(name, _)| is_for_runs(name)).collect(),
+        env: variables.filter(|(name, _)| is_executable(arguments) && is_for_runs(name)).collect(),
         flags,
         ..Unit::default()
     })
+}
+
+fn is_executable(arguments: &[String]) -> bool {
+    values(arguments, "--crate-type").all(|kind| kind == "bin")
 }
 
 fn values<'a>(arguments: &'a [String], option: &'a str) -> impl Iterator<Item = &'a str> {
