@@ -8,7 +8,7 @@ use common::{brief, causes, percent};
 use flagmatrix::model::Finding;
 
 fn main() {
-    // For each finding of `full`: whether it fails the scan, and whether `standard` made it.
+    // Each finding of `full`, and whether `standard` made it.
     let mut tally = Vec::new();
     for case in common::cases() {
         let scratch = tempfile::tempdir().unwrap();
@@ -20,7 +20,7 @@ fn main() {
         println!("{name}: standard {standard_time:.0} s, full {full_time:.0} s");
         for finding in &full.findings {
             let is_made = standard.findings.iter().any(|other| is_same(finding, other));
-            tally.push((finding.fails, is_made));
+            tally.push((finding.clone(), is_made));
             show(if is_made { "both" } else { "only full" }, finding);
         }
         for finding in &standard.findings {
@@ -29,11 +29,14 @@ fn main() {
             }
         }
     }
-    let failing = tally.iter().copied().filter(|(fails, _)| *fails).collect();
-    for (name, tally) in [("that fail a scan", failing), ("of any kind", tally)] {
-        let made = tally.iter().filter(|(_, is_made)| *is_made).count();
-        println!("findings {name}: {}", percent(made, tally.len()));
-    }
+    let count = |name: &str, counts: fn(&Finding) -> bool| {
+        let counted: Vec<_> = tally.iter().filter(|(finding, _)| counts(finding)).collect();
+        let made = counted.iter().filter(|(_, is_made)| *is_made).count();
+        println!("findings {name}: {}", percent(made, counted.len()));
+    };
+    count("that fail a scan", |finding| finding.fails);
+    count("that name a setting", |finding| !finding.cause.settings.is_empty());
+    count("of any kind", |_| true);
 }
 
 fn is_same(one: &Finding, other: &Finding) -> bool {

@@ -78,7 +78,9 @@ fn cost_of_a_run(directory: &Path) {
     for _ in 0..9 {
         let began = Instant::now();
         for padding in 0..RUNS {
-            runner.run(&workload, &artifact, Purpose::Time, Duration::MAX, padding).unwrap();
+            runner
+                .run(&workload, &artifact, Purpose::Time, Duration::from_secs(60), padding)
+                .unwrap();
         }
         ours.push(began.elapsed().as_secs_f64());
         let options = ["-N", "--style=none", "--runs", &RUNS.to_string(), EMPTY_PROGRAM];
