@@ -268,8 +268,11 @@ impl Study<'_, '_> {
                 Kind::Regression => false,
                 _ => known.workload == finding.workload || known.slow == finding.slow,
             };
-            (known.kind, known.new, &known.accepted)
-                == (finding.kind, finding.new, &finding.accepted)
+            // A cell that escapes an inversion, and changes more besides, looks like an opportunity.
+            let is_way_out = (known.kind, finding.kind) == (Kind::Inversion, Kind::Opportunity)
+                && known.slow == finding.slow;
+            (known.kind == finding.kind || is_way_out)
+                && (known.new, &known.accepted) == (finding.new, &finding.accepted)
                 && (known.fails || !finding.fails)
                 && is_comparable
                 && causes.any(|cause| *cause == finding.cause.settings)

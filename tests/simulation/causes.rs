@@ -58,6 +58,14 @@ fn one_cause_is_one_finding_however_many_cells_show_it() {
 }
 
 #[test]
+fn another_way_out_of_an_inversion_is_not_an_opportunity_of_its_own() {
+    let request = request(&["opt-level=1", "opt-level=s,lto=thin"], 14);
+    let result = scan(&request, &|b| factor(b.has("opt-level=3"), 3.0));
+    assert_eq!(only(&result).kind, Kind::Inversion);
+    assert_eq!(only(&result).also[0].cells, ["release", "release,opt-level=s,lto=thin"]);
+}
+
+#[test]
 fn a_slow_cell_that_nobody_ships_fails_nothing() {
     let mut request = request(&["lto=fat"], 5);
     request.cells[1].matters = false;
