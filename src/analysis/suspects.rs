@@ -61,6 +61,20 @@ impl Suspect {
         inside.map(|own| own.effect).reduce(f64::max).filter(|_| self.may_stand_for(other))
     }
 
+    /// Whether each of `parts` makes this very difference by one change, from one and the same
+    /// cell. Changes that act elsewhere in the matrix may well be effects of their own.
+    fn has_alternatives(&self, parts: &[&Suspect]) -> bool {
+        let is_alike = |part: &&Suspect| {
+            part.deltas.len() == 1
+                && self.may_stand_for(part)
+                && self.effect >= EXPLAINS * part.effect
+        };
+        let all_have = |cell| parts.iter().all(|part| [part.slow, part.fast].contains(&cell));
+        parts.len() > 1
+            && parts.iter().all(is_alike)
+            && (all_have(self.slow) || all_have(self.fast))
+    }
+
     fn absorb(&mut self, mut other: Suspect) {
         let inner = std::mem::take(&mut other.echoes);
         self.echoes.extend([other].into_iter().chain(inner));
@@ -122,8 +136,7 @@ pub fn group(suspects: Vec<Suspect>) -> Vec<Suspect> {
         let needed = EXPLAINS * suspect.effect;
         let enough: Vec<usize> =
             parts.iter().filter(|part| part.1 >= needed).map(|part| part.0).collect();
-        let is_single =
-            |at: &usize| groups[*at].deltas.len() == 1 && suspect.may_stand_for(&groups[*at]);
+        let alone: Vec<&Suspect> = enough.iter().map(|at| &groups[*at]).collect();
         let same_key =
             groups.iter().position(|group| match (&group.deltas[..], &suspect.deltas[..]) {
                 ([a], [b]) => {
@@ -134,8 +147,7 @@ pub fn group(suspects: Vec<Suspect>) -> Vec<Suspect> {
                 _ => false,
             });
 
-        if enough.len() > 1 && enough.iter().all(is_single) {
-            // Each does it alone and together they do no more: one effect with alternative causes.
+        if suspect.has_alternatives(&alone) {
             for at in enough.into_iter().rev() {
                 suspect.absorb(groups.remove(at));
             }

@@ -3,13 +3,14 @@
 use super::Event;
 use super::cause::Trial;
 use super::confirm::Confirmed;
-use super::study::Study;
+use super::study::{Entry, Study};
 use crate::analysis::flag_diff;
 use crate::analysis::suspects::{self, Surveyed, Suspect};
 use crate::analysis::workload_size::Size;
 use crate::model::*;
 use crate::stats::{self, Standing};
 use anyhow::Result;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 /// Each costs exact builds and minutes at worst. More than this is no longer an answer.
@@ -48,10 +49,17 @@ impl Study<'_, '_> {
     /// The suspects among the cells of the revision whose baseline is entry `first`.
     pub fn suspects(&self, first: usize) -> Vec<Suspect> {
         let request = self.engine.request;
+        let mut seen = HashSet::new();
         let surveyed = |at: usize| {
-            let entry = self.entries.get(at).filter(|entry| entry.row.same_as.is_none())?;
-            let (interval, standing) = entry.versus_baseline?;
-            Some(Surveyed {
+            let (entry, baseline) = (self.entries.get(at)?, &self.entries[first]);
+            let ((interval, standing), artifact) =
+                (entry.versus_baseline?, entry.artifact.as_ref()?);
+            // Of cells with one binary, the first speaks only for those that are judged as it is.
+            let expects =
+                |fast: &Entry, slow: &Entry| request.space.expects(&fast.cell, &slow.cell);
+            let role = (entry.matters, expects(entry, baseline), expects(baseline, entry));
+            let is_new = seen.insert((artifact.digest, (!baseline.has(artifact)).then_some(role)));
+            is_new.then_some(Surveyed {
                 entry: at,
                 cell: &entry.cell,
                 matters: entry.matters,

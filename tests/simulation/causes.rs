@@ -66,6 +66,34 @@ fn another_way_out_of_an_inversion_is_not_an_opportunity_of_its_own() {
 }
 
 #[test]
+fn one_setting_from_the_baseline_is_not_buried_under_a_remote_pair() {
+    let native = "target-cpu=native";
+    let cells = [native, "opt-level=z", "opt-level=2,target-cpu=native"];
+    let request = request(&[&cells[..], &["opt-level=z,target-cpu=native"]].concat(), 15);
+    let result = scan(&request, &|b| factor(b.has(native) && !b.has("opt-level=z"), 3.0));
+    let first = &result.findings[0];
+    assert_eq!(first.slow.as_deref(), Some("release,target-cpu=native"));
+    assert_eq!(first.fast.as_deref(), Some("release"));
+    assert_eq!(first.cause.settings, ["target-cpu"]);
+}
+
+#[test]
+fn a_cell_is_judged_for_itself_though_another_has_its_machine_code() {
+    let twins = ["target-cpu=native", "opt-level=2,lto=fat"];
+    for twin in twins {
+        let mut request = request(&[twin, "target-cpu=native,lto=fat,codegen-units=1"], 16);
+        request.cells[1].matters = twin == twins[1];
+        let program = |b: &Build| factor(b.has("target-cpu=native") || b.has("lto=fat"), 3.0);
+        let mut lab = Simulated::new(&request, Noise::Quiet, &program);
+        lab.equal_times_are_twins = true;
+        let result = lab.scan(&request);
+        assert!(result.measurements[2].same_as.is_some());
+        assert_eq!(only(&result).slow, Some(request.cells[2].cell.to_string()));
+        assert!(only(&result).fails);
+    }
+}
+
+#[test]
 fn a_slow_cell_that_nobody_ships_fails_nothing() {
     let mut request = request(&["lto=fat"], 5);
     request.cells[1].matters = false;

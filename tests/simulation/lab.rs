@@ -34,6 +34,8 @@ pub struct Simulated<'a> {
     pub placement: f64,
     /// The chance that a link of a build is unlucky.
     pub odds: &'a dyn Fn(&Build) -> f64,
+    /// Whether builds that take the same time have the same machine code.
+    pub equal_times_are_twins: bool,
     noise: Noise,
     random: fastrand::Rng,
     /// The code's time, its odds, and this link's factor, by binary.
@@ -70,10 +72,10 @@ impl<'a> Simulated<'a> {
             space: request.space.clone(),
             placement: 1.0,
             odds: &|_| 0.5,
+            equal_times_are_twins: false,
             random: fastrand::Rng::with_seed(!request.seed),
             binaries: HashMap::new(),
             now: 0.0,
-
             program,
             noise,
         }
@@ -84,8 +86,9 @@ impl<'a> Simulated<'a> {
     }
 
     fn link(&mut self, (time, odds): (f64, f64), seed: u32, fidelity: Fidelity) -> Artifact {
-        let digest = self.binaries.len() as u64;
-        let binary = PathBuf::from(digest.to_string());
+        let number = self.binaries.len() as u64;
+        let binary = PathBuf::from(number.to_string());
+        let digest = if self.equal_times_are_twins { time.to_bits() } else { number };
         let placement =
             if f64::from(seed) < odds * f64::from(u32::MAX) { self.placement } else { 1.0 };
         self.binaries.insert(binary.clone(), (time, odds, placement));
