@@ -6,8 +6,14 @@ use crate::analysis::explain::body::Body;
 use crate::model::Hint;
 use std::collections::BTreeSet;
 
+/// How many times faster the fast build must be.
+const GONE: f64 = 50.0;
+/// The same where instructions from the loop's lines remain. They may be the loop, wholly
+/// unrolled, which can beat unoptimised code a hundredfold.
+const BEYOND_UNROLLING: f64 = 300.0;
+
 pub fn find(c: &Comparison) -> Option<Hint> {
-    if c.fast.time > 0.02 * c.slow.time {
+    if GONE * c.fast.time > c.slow.time {
         return None;
     }
     let looping = c.slow.bodies.iter().filter(|body| !body.hot_loop().is_empty());
@@ -23,6 +29,9 @@ pub fn find(c: &Comparison) -> Option<Hint> {
     let from_loop = host.steps.iter().filter(|step| step.lines().any(|line| lines.contains(&line)));
     let blocks: BTreeSet<_> = from_loop.map(|step| step.block).collect();
     if !c.fast.code.has_lines() || blocks.iter().any(|&id| host.loop_at(id).is_some()) {
+        return None;
+    }
+    if !blocks.is_empty() && BEYOND_UNROLLING * c.fast.time > c.slow.time {
         return None;
     }
     let what_is_left = if blocks.is_empty() { "no instruction" } else { "no loop" };
