@@ -151,3 +151,13 @@ fn assembly_with_only_a_label_is_a_function() {
     assert_eq!(explanation.functions[0].name, "count_down");
     assert_eq!(explanation.missing, []);
 }
+
+#[test]
+fn a_function_is_in_one_package_though_only_one_build_has_its_lines() {
+    if !can_sample() {
+        return;
+    }
+    let modules = explain_flags(CC, "-g", "").modules;
+    let own = modules.iter().find(|module| module.name == "demo").unwrap();
+    assert!(own.fast.0 > 0.01, "{modules:?}");
+}

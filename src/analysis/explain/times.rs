@@ -1,7 +1,7 @@
 //! The tables of an explanation: time by function and by module.
 
 use super::attribution::{Portion, Row, total};
-use super::{Charge, Frame, KERNEL, Profile, SourceFunction, telling_frame};
+use super::{Charge, Frame, Function, KERNEL, Profile, SourceFunction, telling_frame};
 use crate::model::{ChargedTime, FunctionTime, Location, ModuleTime, Seconds};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -112,6 +112,8 @@ fn full_name(wanted: &SourceFunction, row: &Row) -> String {
 /// Sorted by time on the slow side.
 pub fn modules(rows: &[Row], slow: &Profile, fast: &Profile) -> Vec<ModuleTime> {
     let mut times = BTreeMap::from([(KERNEL, (slow.kernel.0, fast.kernel.0))]);
+    let packages = packages(rows);
+    let module = |portion| module(portion, &packages);
     for row in rows {
         row.slow.iter().for_each(|p| times.entry(module(p)).or_default().0 += p.time());
         row.fast.iter().for_each(|p| times.entry(module(p)).or_default().1 += p.time());
@@ -124,13 +126,24 @@ pub fn modules(rows: &[Row], slow: &Profile, fast: &Profile) -> Vec<ModuleTime> 
     modules
 }
 
+/// The package of each function by name. A crate's C code may have lines in only one build.
+fn packages<'a>(rows: &[Row<'a>]) -> BTreeMap<&'a str, &'a str> {
+    let portions = rows.iter().flat_map(|row| row.slow.iter().chain(&row.fast));
+    let named = portions.map(|p| &p.sample.stack[0]).filter(|site| !site.function.is_nameless());
+    named
+        .filter_map(|site| {
+            Some((&*site.function.name, site.frames.last()?.file.package.as_deref()?))
+        })
+        .collect()
+}
+
 /// Standard library code that either build inlines counts towards the crate that uses it.
-fn module<'a>(portion: &Portion<'a>) -> &'a str {
-    let file = &portion.sample.stack[0].function.module;
+fn module<'a>(portion: &Portion<'a>, packages: &BTreeMap<&str, &'a str>) -> &'a str {
+    let Function { name, module: file, .. } = &*portion.sample.stack[0].function;
     match (&portion.sample.charge, portion.frames.iter().find(|frame| !frame.is_standard())) {
         (Some(charge), _) => &charge.library,
         (None, Some(frame)) => frame.file.package.as_ref().unwrap_or(file),
-        (None, None) if portion.frames.is_empty() => file,
+        (None, None) if portion.frames.is_empty() => packages.get(&**name).copied().unwrap_or(file),
         (None, None) => "std",
     }
 }
