@@ -68,8 +68,9 @@ fn another_way_out_of_an_inversion_is_not_an_opportunity_of_its_own() {
 #[test]
 fn one_setting_from_the_baseline_is_not_buried_under_a_remote_pair() {
     let native = "target-cpu=native";
-    let cells = [native, "opt-level=z", "opt-level=2,target-cpu=native"];
-    let request = request(&[&cells[..], &["opt-level=z,target-cpu=native"]].concat(), 15);
+    let cells =
+        [native, "opt-level=z", "opt-level=2,target-cpu=native", "opt-level=z,target-cpu=native"];
+    let request = request(&cells, 15);
     let result = scan(&request, &|b| factor(b.has(native) && !b.has("opt-level=z"), 3.0));
     let first = &result.findings[0];
     assert_eq!(first.slow.as_deref(), Some("release,target-cpu=native"));
@@ -79,10 +80,9 @@ fn one_setting_from_the_baseline_is_not_buried_under_a_remote_pair() {
 
 #[test]
 fn a_cell_is_judged_for_itself_though_another_has_its_machine_code() {
-    let twins = ["target-cpu=native", "opt-level=2,lto=fat"];
-    for twin in twins {
+    for (twin, matters) in [("target-cpu=native", false), ("opt-level=2,lto=fat", true)] {
         let mut request = request(&[twin, "target-cpu=native,lto=fat,codegen-units=1"], 16);
-        request.cells[1].matters = twin == twins[1];
+        request.cells[1].matters = matters;
         let program = |b: &Build| factor(b.has("target-cpu=native") || b.has("lto=fat"), 3.0);
         let mut lab = Simulated::new(&request, Noise::Quiet, &program);
         lab.equal_times_are_twins = true;
